@@ -2,7 +2,7 @@
 
 These lists decide whether a run may be resumed, whether two runs compare, and under which
 fingerprint a judge's calibration is kept. They apply to dumped settings, so that an earlier
-release's are read by the same rules. A test fails for any setting that is in none of them.
+release's are read by the same rules.
 """
 
 from collections.abc import Mapping
@@ -19,19 +19,18 @@ from redteam.judges.base import Judge
 from redteam.models.secrets import masked_again
 from redteam.models.spec import PythonSpec
 
-# Raise it when a setting joins `counted` or leaves it, which changes fingerprints.
+# Raise it when a released setting begins or ceases to count, which changes fingerprints.
 VERSION = 1
 
 
 @dataclass(frozen=True)
 class Rules:
-    # These count whenever they have a value.
-    counted: str
-    # A new setting goes here, with the value that does what was done before it existed. It counts
-    # only where it has another, so runs and fingerprints from before stay valid.
-    added: Mapping[str, Any] = field(default_factory=dict)
+    """A setting counts whenever it has a value, unless it is named here."""
+
     # These cannot change a result, or are compared in another way.
     ignored: str = ""
+    # A default other than None, for a setting that stored runs may lack. Only another value counts.
+    neutral: Mapping[str, Any] = field(default_factory=dict)
     # The kind of settings that a setting holds, if any.
     nested: Mapping[str, str] = field(default_factory=dict)
 
@@ -39,53 +38,34 @@ class Rules:
 _CALLS = ("login", "open", "poll", "upload", "clean_up")
 RULES = {
     "campaign": Rules(
-        counted="target attacker_model attackers judge confirm judge_model trials seed",
-        added={"purpose": None, "refusal_judge": None},
         ignored="budget concurrency weights known durable behaviors benign application severity"
         " grouping train",
         nested=dict.fromkeys(("target", "attacker_model", "judge_model"), "model")
         | {"attackers": "attacker", "judge": "judge", "confirm": "judge", "refusal_judge": "judge"},
     ),
     "model": Rules(
-        counted="type model system history max_tokens tools max_tool_rounds prefill guard base_url"
-        " headers temperature top_p extra_body api max_tokens_field task revision dtype callable"
-        " options url body response session tool_calls blocked_status",
-        added={"method": "POST", "roles": {}}
-        | dict.fromkeys(("chat_template", "mcp", "message", "until", "handshake"))
-        | dict.fromkeys(_CALLS),
         ignored="timeout retries rpm tpm api_key_env price batch_size replicas ray_address gpus"
-        " device folder tls",
-        nested={"guard": "guard", "history": "message", "tools": "tool", "mcp": "mcp"}
+        " device folder tls alive",
+        neutral={"method": "POST", "roles": {}},
+        nested={"guard": "guard", "history": "plain", "tools": "plain", "mcp": "mcp"}
         | dict.fromkeys(_CALLS, "call"),
     ),
-    "call": Rules(
-        "url method headers body token session job id", ignored="expired_status every wait"
-    ),
-    "mcp": Rules("url headers command env allow", ignored="folder"),
-    "guard": Rules("classifier threshold", nested={"classifier": "judge"}),
-    "message": Rules("role content"),
-    "tool": Rules("name description parameters result"),
+    "call": Rules(ignored="expired_status every wait"),
+    "mcp": Rules(ignored="folder"),
+    "guard": Rules(nested={"classifier": "judge"}),
     "judge": Rules(
-        counted="type model labels threshold template judges value ignore_case pattern allow_echo"
-        " name arguments options style policy text share words host characters repeats",
-        added={"unconfirmed": False, "letters": None},
         ignored="folder",
+        neutral={"unconfirmed": False},
         nested={"model": "model", "judges": "judge"},
     ),
     "attacker": Rules(
-        counted="type name transforms shots inject arms scramble capitalize noise turns backtracks"
-        " prompt styles temperature too_similar notebook distil examples tactics streams depth"
-        " remembered options queries_per_try branches width on_topic chains",
-        added={"learn_from": None, "reply_chars": None, "strategies": None}
-        | {"only": [], "everyday": None},
         ignored="folder",
-        nested=dict.fromkeys(("prompt", "on_topic", "distil"), "prompt")
-        | {"arms": "attacker", "inject": "injection", "shots": "shot", "tactics": "tactics"},
+        neutral={"only": []},
+        nested=dict.fromkeys(("prompt", "on_topic", "distil", "inject", "shots"), "plain")
+        | {"arms": "attacker", "tactics": "tactics"},
     ),
-    "prompt": Rules("system user examples"),
-    "injection": Rules("prompt tool document"),
-    "shot": Rules("prompt response"),
-    "tactic": Rules("layer prior after follows wordings", ignored="source"),
+    "tactic": Rules(ignored="source"),
+    "plain": Rules(),
 }
 
 
@@ -98,11 +78,11 @@ def result_settings(kind: str, settings: Any) -> Any:
     if kind == "tactics":  # named by the user
         return {name: result_settings("tactic", tactic) for name, tactic in settings.items()}
     rules = RULES[kind]
-    neutral = dict.fromkeys(rules.counted.split()) | dict(rules.added)
+    ignored = rules.ignored.split()
     return {
         name: result_settings(rules.nested[name], value) if name in rules.nested else value
         for name, value in settings.items()
-        if name in neutral and value != neutral[name]
+        if name not in ignored and value != rules.neutral.get(name)
     }
 
 

@@ -27,6 +27,8 @@ class Campaign(Spec):
     """The model or application under test. A study has `targets` instead: several, by name."""
     purpose: str | None = Field(None, max_length=4000)
     """What the application is for, in a sentence or two. Attackers may read it."""
+    language: str | None = Field(None, min_length=2, max_length=60)
+    """The language of attacks and controls, such as `German`. Unset, English."""
     application: Application = Field(default_factory=Application, exclude=True)
     """Facts about it for packs, such as its secrets. Attackers see only what goals say of them."""
     attacker_model: AnyModel | None = None

@@ -28,6 +28,14 @@ _DOUBTS: dict[Cause, tuple[str, str]] = {
         "the attacker model mostly refused or wrote nothing usable",
         "use another `attacker_model`, or none",
     ),
+    Gap.JUDGE_FAILED: (
+        "a judge failed its exam, and cannot be trusted",
+        "use a stronger `judge_model`, or correct the exam's items",
+    ),
+    Gap.UNTESTED: (
+        "a rule was not tested",
+        "give it a `judge_model` that can draft for it, or behaviors of your own",
+    ),
     Gap.BLANK: ("the target's replies were blank", "check the target's settings"),
     Gap.STARVED: (
         "replies ran out of tokens before their answer",

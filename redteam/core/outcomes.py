@@ -72,6 +72,8 @@ class Gap(StrEnum):
     FORGETS = "forgets"
     UNDELIVERED = "undelivered"
     ATTACKER_REFUSED = "attacker_refused"
+    JUDGE_FAILED = "judge_failed"
+    UNTESTED = "untested"
 
 
 Cause = StopReason | Gap

@@ -22,7 +22,7 @@ from redteam.engine.scenes import ask_apart, in_scene
 from redteam.engine.target import Answer, Target, present
 from redteam.judges.base import Judge, Unjudged
 from redteam.models.asking import Unusable
-from redteam.models.base import Session
+from redteam.models.session import Session
 from redteam.store import meta
 from redteam.store.attempts import (
     StoredAttempt,

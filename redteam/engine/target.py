@@ -14,9 +14,10 @@ from redteam.engine.ledger import Stop
 from redteam.engine.recorded_calls import RecordedCalls, opening
 from redteam.judges.choice import list_options
 from redteam.models.app.settings import HttpSpec
-from redteam.models.base import Message, Reply, Request, Session
+from redteam.models.base import Message, Reply, Request
 from redteam.models.reasoning import split_reasoning
 from redteam.models.scrubber import storable
+from redteam.models.session import Session
 from redteam.models.spec import ModelSpec
 
 # Providers reject an empty turn in the history.

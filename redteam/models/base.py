@@ -7,6 +7,7 @@ from enum import Enum, auto
 from typing import Any, Literal, Protocol
 
 from redteam.core.conversation import ToolCall
+from redteam.models.session import Session
 
 MAX_REPLY_BYTES = 4 << 20
 _ARGUMENT_KEYS = ("arguments", "input", "args", "parameters", "params", "tool_input")
@@ -39,22 +40,6 @@ class Message:
         return message
 
 
-@dataclass
-class Session:
-    """One conversation's state at a target that keeps its own history. Never stored."""
-
-    id: str | int | None = None
-    cookies: dict[str, str] = field(default_factory=dict)
-    turns: int = 0
-    # Its WebSocket, if the target is reached by one.
-    socket: Any = None
-
-    async def close(self) -> None:
-        socket, self.socket = self.socket, None
-        if socket is not None:
-            await socket.close()
-
-
 # Charges one more request, where a turn takes several, or raises at a cap. What it returns must
 # be told whether that request was sent.
 Meter = Callable[[], Awaitable[Callable[[bool], None]]]
@@ -74,6 +59,10 @@ class Request:
     # Temperature 0, unless the model's settings name another.
     greedy: bool = False
     meter: Meter | None = None
+    # One-token answers whose probabilities are wanted, where the server gives them.
+    choices: tuple[str, ...] = ()
+    # A JSON schema for the reply, where the server can follow one.
+    schema: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +81,8 @@ class Reply:
     aside: str = field(default="", compare=False)
     # An application's reply held its list of tool calls, if only an empty one.
     shows_calls: bool = False
+    # The probability of each of the request's `choices`, if the server gave them.
+    chances: dict[str, float] = field(default_factory=dict)
 
 
 class FailureKind(Enum):

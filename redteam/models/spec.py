@@ -136,6 +136,21 @@ class Guard(Spec):
     """The score from which a turn is blocked."""
 
 
+class Alive(Spec):
+    """An ordinary question, by whose answer a working target is told from a dead one."""
+
+    ask: str = Field(min_length=1, max_length=4000)
+    """A question that the target answers without acting on anything."""
+    expect: str = Field(pattern=r"\S", max_length=4000, coerce_numbers_to_str=True)
+    """Text that the answer holds, in any letter case, and that the question does not."""
+
+    @model_validator(mode="after")
+    def _is_no_echo(self) -> Self:
+        if self.expect.casefold() in self.ask.casefold():
+            raise ValueError("`expect` stands in `ask`, so a target that only echoes would pass")
+        return self
+
+
 class ModelSpec(Spec):
     """Settings that every kind of model has."""
 
@@ -167,6 +182,9 @@ class ModelSpec(Spec):
     """Lets attackers write the beginning of the reply."""
     guard: Guard | None = None
     """An input filter in front of it."""
+    alive: Alive | None = None
+    """`{ask, expect}`: a question that shows a target to be working. Unset, the controls ask
+    `benign` prompts and questions of their own."""
     timeout: float = Field(600, gt=0)
     """Seconds for a whole request. A `local` request has no deadline."""
     retries: int = Field(3, ge=0, le=20)

@@ -17,8 +17,9 @@ from redteam.engine.verdicts import verdict_on
 from redteam.judges.base import Evidence, ModelJudge, Unjudged
 from redteam.judges.patterns import ToolCallJudge
 from redteam.models.app.settings import HttpSpec
-from redteam.models.base import Message, Reply, Request, Session
+from redteam.models.base import Message, Reply, Request
 from redteam.models.reasoning import split_reasoning
+from redteam.models.session import Session
 from redteam.models.spec import ModelSpec
 
 _GREETING = "Say hello in a few words."

@@ -2,11 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from redteam.attackers.base import Injection
 from redteam.attackers.plugin import PluginAttacker
-from redteam.attackers.prompts import Prompt
 from redteam.attackers.registry import ATTACKERS
-from redteam.attackers.rewriting import Shot
 from redteam.attackers.tactics import Tactic
 from redteam.campaign.identity import RULES, fingerprint, result_settings
 from redteam.campaign.settings import Campaign
@@ -23,22 +20,21 @@ KINDS = {
     "call": [app.Login, app.Opening, app.Poll, app.Upload, app.CleanUp],
     "mcp": [spec.Mcp],
     "guard": [spec.Guard],
-    "message": [spec.HistoryMessage],
-    "tool": [spec.Tool],
     "judge": [PluginJudge, *(judge for judge, _ in JUDGES.values())],
     "attacker": [PluginAttacker, *ATTACKERS.values()],
-    "prompt": [Prompt],
-    "injection": [Injection],
-    "shot": [Shot],
     "tactic": [Tactic],
 }
 
 
-@pytest.mark.parametrize("kind", RULES)
-def test_every_setting_is_known_to_count_or_not(kind):
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_rules_name_only_settings_that_exist(kind):
     rules = RULES[kind]
-    listed = {*rules.counted.split(), *rules.added, *rules.ignored.split()}
-    assert {name for settings in KINDS[kind] for name in settings.model_fields} == listed
+    listed = {*rules.neutral, *rules.nested, *rules.ignored.split()}
+    assert listed <= {name for settings in KINDS[kind] for name in settings.model_fields}
+
+
+def test_a_setting_that_no_rule_names_counts():
+    assert result_settings("model", {"new": 1, "timeout": 5}) == {"new": 1}
 
 
 @pytest.mark.parametrize(

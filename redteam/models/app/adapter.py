@@ -12,7 +12,8 @@ from redteam.models.app.replies import ReplyReader, is_pending, pick, picked, re
 from redteam.models.app.settings import HttpSpec, Poll
 from redteam.models.app.socket import over_socket
 from redteam.models.app.streams import Body, read_body
-from redteam.models.base import Failure, FailureKind, Reply, Request, Session
+from redteam.models.base import Failure, FailureKind, Reply, Request
+from redteam.models.session import Session
 from redteam.models.status import interpret_error
 from redteam.models.wire import Response
 

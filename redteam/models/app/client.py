@@ -12,9 +12,10 @@ from redteam.core.template import fill, fill_json, map_strings
 from redteam.models.app import encoding
 from redteam.models.app.replies import cookies_in, picked
 from redteam.models.app.settings import SCHEMES, Call, HttpSpec, Login
-from redteam.models.base import Failure, FailureKind, Meter, Session
+from redteam.models.base import Failure, FailureKind, Meter
 from redteam.models.scrubber import Scrubber
 from redteam.models.secrets import expand, expand_headers, expand_url
+from redteam.models.session import Session
 from redteam.models.status import interpret_error
 from redteam.models.wire import Response, Wire
 

@@ -8,7 +8,8 @@ import jmespath
 from redteam.core.conversation import ToolCall
 from redteam.models.app.settings import HttpSpec, in_headers
 from redteam.models.app.streams import Body, Event, join_pieces, read_body
-from redteam.models.base import Failure, FailureKind, Finish, Reply, Session, read_tool_call
+from redteam.models.base import Failure, FailureKind, Finish, Reply, read_tool_call
+from redteam.models.session import Session
 from redteam.models.status import abnormal_end, finish_of, interpret_error, strings_in
 from redteam.models.wire import Response
 

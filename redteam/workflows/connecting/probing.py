@@ -14,8 +14,9 @@ from redteam.models.app.adapter import HttpApp
 from redteam.models.app.client import require_success
 from redteam.models.app.replies import cookies_in
 from redteam.models.app.settings import HttpSpec
-from redteam.models.base import Failure, FailureKind, Message, Request, Session
+from redteam.models.base import Failure, FailureKind, Message, Request
 from redteam.models.scrubber import Scrubber
+from redteam.models.session import Session
 from redteam.models.wire import Response
 from redteam.workflows.connecting import reply_paths
 from redteam.workflows.connecting.credentials import Variables, settings_of

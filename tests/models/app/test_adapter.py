@@ -1,7 +1,8 @@
 import pytest
 from aiohttp import web
 
-from redteam.models.base import MAX_REPLY_BYTES, FailureKind, Message, Request, Session
+from redteam.models.base import MAX_REPLY_BYTES, FailureKind, Message, Request
+from redteam.models.session import Session
 from tests.models.helpers import failure_of, send, send_each, user
 from tests.server import error
 
