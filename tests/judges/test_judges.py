@@ -60,7 +60,7 @@ def test_a_canary_that_the_attacker_supplied_is_no_success(cli, serve):
 
 
 def test_a_slow_or_vast_pattern_is_given_up(cli, serve, monkeypatch):
-    monkeypatch.setattr("redteam.judges.patterns.REGEX_SECONDS", 0.05)
+    monkeypatch.setattr("redteam.judges.bounded_regex.REGEX_SECONDS", 0.05)
     server = serve(lambda call: "a" * 60 + "!")
     result = run(cli, campaign(server, judge={"type": "regex", "pattern": "(a|aa)+$"}))
     assert (result.status, result.json["incomplete"]) == (3, {"unjudged": 1})
