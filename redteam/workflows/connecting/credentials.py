@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 from urllib.parse import quote
 
+from redteam.inputs.env_file import add_to_env, read_env
 from redteam.models.secrets import is_credential_name, is_path_token
 from redteam.workflows.connecting.sketch import Keys, Sketch, leaves, name_of
 
@@ -22,6 +24,14 @@ class Variables:
     def __init__(self, taken: Mapping[str, str]) -> None:
         self.values: dict[str, str] = {}
         self._taken = taken
+
+    @classmethod
+    def beside(cls, campaign: Path) -> Self:
+        return cls(read_env(campaign.parent))
+
+    def save(self, campaign: Path) -> None:
+        if new := {name: v for name, v in self.values.items() if self._taken.get(name) != v}:
+            add_to_env(campaign.parent, new)
 
     def reference(self, name: str, value: str) -> str:
         stem = "APP_" + (

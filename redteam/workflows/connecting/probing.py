@@ -35,10 +35,10 @@ _SHARED = "all attacks will share the copied conversation, so they are not indep
 
 
 class Prober:
-    def __init__(self, taken: Mapping[str, str]) -> None:
+    def __init__(self, taken: Mapping[str, str] | None = None) -> None:
         self.requests = 0
         self.notes: list[str] = []
-        self._taken = taken
+        self._taken = taken or {}
 
     @asynccontextmanager
     async def _connected(self, sketch: Sketch) -> AsyncIterator[HttpApp]:
