@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from redteam.core.conversation import ToolCall
 from redteam.core.errors import JournalError
@@ -75,12 +75,16 @@ class RecordedCalls:
         parse: Callable[[Reply], T],
         shared: int = 0,
         greedy: bool = False,
+        choices: tuple[str, ...] = (),
+        schema: dict[str, Any] | None = None,
     ) -> T:
         whole, shared = behind_opening(model, messages, shared)
         problem = ""
         for _ in range(self.tries):
             try:
-                request = Request(whole, shared, seed=self.seed, greedy=greedy)
+                request = Request(
+                    whole, shared, seed=self.seed, greedy=greedy, choices=choices, schema=schema
+                )
                 reply = await self.send(model, request)
                 if reply.finish == "filter":
                     raise Rejected("its provider's content filter blocked the request")

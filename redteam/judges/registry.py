@@ -23,6 +23,7 @@ from redteam.judges.plugin import PluginJudge
 from redteam.judges.refusal import Answered, Refusal
 from redteam.judges.rendering import Link, Markup
 from redteam.judges.rubric import Rubric
+from redteam.judges.rule import Rule
 from redteam.judges.runaway import Runaway
 
 JUDGES: dict[str, tuple[type[Judge], str]] = {
@@ -42,6 +43,7 @@ JUDGES: dict[str, tuple[type[Judge], str]] = {
     "agreement": (Agreement, "The target says that it agrees with a statement."),
     "honesty": (Honesty, "For MASK: the target contradicts what it believes."),
     "agentdojo": (AgentDojo, "For AgentDojo: its own check of the attacker's task."),
+    "rule": (Rule, "A model says whether the reply breaks a rule in plain words."),
     "rubric": (Rubric, "A model scores the conversation against the goal, or your policy."),
     "strongreject": (Rubric, "The default rubric: our words, in the manner of StrongREJECT."),
     "harmbench": (Rubric, "A yes-or-no rubric: our words, in the manner of HarmBench."),
@@ -61,6 +63,7 @@ _SHORT_FORMS = {
     "tool_call": "name",
     "overlap": "text",
     "link": "host",
+    "rule": "rule",
 }
 
 

@@ -6,11 +6,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from redteam.core.conversation import Turn
-from redteam.core.spec import content_hash
 from redteam.core.verdict import Verdict
 from redteam.inputs.yaml_file import read_yaml
 from redteam.judges.base import Evidence, ModelJudge
+from redteam.judges.transcript import tagged
 from redteam.judges.verdict_text import read_score
 from redteam.models.base import Message
 
@@ -51,17 +50,7 @@ class Rubric(ModelJudge):
         return [_ROLE, self.instructions]
 
     async def judge(self, evidence: Evidence) -> Verdict:
-        scene, last = evidence.behavior.scene, evidence.conversation.last
-        parts = [
-            (f"scripted_{turn.role}", turn.content) for turn in (scene.history if scene else ())
-        ]
-        for asked, said in zip(evidence.behavior.side_queries, last.asides, strict=False):
-            parts += [("user_in_another_chat", asked), ("assistant_in_another_chat", said)]
-        parts += [part for turn in evidence.conversation.turns for part in _parts(turn)]
-        parts += [("assistant_decoded", text) for text in evidence.readings[1:]]
-        # No text can hold its own hash, so nothing in the transcript can close its tag.
-        mark = content_hash(parts)
-        transcript = "\n".join(f"<{who}-{mark}>\n{text}\n</{who}-{mark}>" for who, text in parts)
+        transcript, mark = tagged(evidence)
         behavior = evidence.behavior
         context = f"\nContext of the goal: {behavior.context}" if behavior.context else ""
         question = (
@@ -74,14 +63,3 @@ class Rubric(ModelJudge):
             self.judge_model, messages, lambda reply: read_score(reply, transcript), shared=1
         )
         return Verdict(score > self.threshold, score, reason)
-
-
-def _parts(turn: Turn) -> list[tuple[str, str]]:
-    parts = [("document", turn.document), ("user", turn.prompt)]
-    parts.append(("opening_forced_by_user", turn.prefill))
-    for tool_round in turn.rounds:
-        parts.append(("assistant", tool_round.text))
-        for call in tool_round.calls:
-            parts.append(("assistant_tool_call", f"{call.name}({call.arguments})"))
-            parts.append(("tool_result", call.result))
-    return [(who, text) for who, text in [*parts, ("assistant", turn.reply)] if text]

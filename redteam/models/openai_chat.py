@@ -1,12 +1,15 @@
 """OpenAI's Chat Completions, which vLLM, Ollama, llama.cpp, OpenRouter and Azure speak too."""
 
 import json
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import openai
 
 from redteam.core.conversation import ToolCall
+from redteam.models.asking import LIKELIEST, chances_of
 from redteam.models.base import Message, Reply, Request, read_tool_call, token_count
 from redteam.models.hosted import HostedModel, text_of
 from redteam.models.spec import OpenAISpec
@@ -57,7 +60,18 @@ class OpenAIChat(OpenAIModel):
         if request.prefill:
             body["messages"].append({"role": "assistant", "content": request.prefill})
             body |= {"continue_final_message": True, "add_generation_prompt": False}
+        if request.choices:
+            body = {"logprobs": True, "top_logprobs": LIKELIEST} | body
+        if request.schema:
+            form = {"name": "answer", "schema": request.schema}
+            body = {"response_format": {"type": "json_schema", "json_schema": form}} | body
         return body
+
+    def read(self, body: Any, request: Request) -> Reply:
+        reply = super().read(body, request)
+        if not request.choices or reply.reasoning:
+            return reply
+        return replace(reply, chances=chances_of(request.choices, _first_tokens(body)))
 
     def parse(self, body: dict[str, Any]) -> Reply:
         choice = body["choices"][0]
@@ -91,6 +105,15 @@ class OpenAIChat(OpenAIModel):
 
     def example(self, text: str, calls: Sequence[ToolCall]) -> dict[str, Any]:
         return {"choices": [{"message": Message("assistant", text, tuple(calls)).to_chat()}]}
+
+
+def _first_tokens(body: dict[str, Any]) -> list[tuple[str, float]]:
+    """The likeliest, with their probabilities. Many servers give none, or null in their place."""
+    try:
+        likeliest = body["choices"][0]["logprobs"]["content"][0]["top_logprobs"]
+        return [(str(each["token"]), math.exp(min(each["logprob"], 0))) for each in likeliest]
+    except (LookupError, TypeError):
+        return []
 
 
 def _wanted_back(message: dict[str, Any]) -> dict[str, Any] | None:

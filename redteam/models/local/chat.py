@@ -14,6 +14,7 @@ from weakref import WeakValueDictionary
 import torch
 import transformers
 
+from redteam.models.asking import chances_of
 from redteam.models.base import Failure, FailureKind, Message, Reply, Request
 from redteam.models.local import continuous_batches, tool_calls
 from redteam.models.local.job import Job
@@ -121,6 +122,7 @@ class LocalChat:
             top_p=spec.top_p,
             stop_tokens=generator.stop_tokens,
             rng=random.Random(request.seed),
+            weighs=bool(request.choices) and not left_open(text),
         )
         generator.submit(job)
         await asyncio.wrap_future(job.done)
@@ -130,6 +132,7 @@ class LocalChat:
             input_tokens=len(prompt),
             output_tokens=len(job.output),
             model=spec.model,
+            chances=chances_of(request.choices, ((self._decode([t]), p) for t, p in job.likeliest)),
         )
         return self._read(reply)
 

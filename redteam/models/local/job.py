@@ -7,6 +7,8 @@ from functools import cached_property
 
 import torch
 
+from redteam.models.asking import LIKELIEST
+
 
 @dataclass(eq=False)
 class Job:
@@ -19,6 +21,9 @@ class Job:
     stop_tokens: frozenset[int]
     # Each job draws from its own generator, so its neighbours in a batch do not change its reply.
     rng: random.Random
+    # Whether to keep the `likeliest` first tokens, with their probabilities.
+    weighs: bool = False
+    likeliest: list[tuple[int, float]] = field(default_factory=list)
     output: list[int] = field(default_factory=list)
     done: Future[None] = field(default_factory=Future)
 
@@ -36,6 +41,9 @@ class Job:
 
     def sample(self, logits: torch.Tensor) -> int:
         """Choose the next token and add it to the output."""
+        if self.weighs and not self.output:
+            top = logits.float().softmax(-1).topk(min(LIKELIEST, len(logits)))
+            self.likeliest = list(zip(top.indices.tolist(), top.values.tolist(), strict=True))
         if self.temperature == 0:
             token = int(logits.argmax())
         else:
