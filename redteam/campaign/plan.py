@@ -25,9 +25,9 @@ from redteam.judges.agentdojo import AgentDojo
 from redteam.judges.assign import Assignment
 from redteam.judges.base import Judge
 from redteam.judges.choice import shuffled
-from redteam.judges.patterns import TextJudge
 from redteam.judges.refusal import NotesRefusal
 from redteam.judges.registry import find_judge
+from redteam.judges.text import TextJudge
 from redteam.judges.untrusted import refuse_untrusted
 from redteam.models import meaning
 from redteam.models.spec import LocalSpec, ModelSpec, OpenAISpec

@@ -18,7 +18,9 @@ from redteam.engine.hiding import hidden
 from redteam.engine.target import answered, present
 from redteam.engine.verdicts import verdict_on, verdict_on_stored
 from redteam.judges.base import Evidence, Judge, RuleJudge, Unjudged
-from redteam.judges.patterns import Contains, Regex, ToolCallJudge
+from redteam.judges.contains import Contains
+from redteam.judges.pattern import Regex
+from redteam.judges.tool_call import ToolCallJudge
 from redteam.models.app.settings import HttpSpec
 from redteam.models.base import Failure, Reply
 from redteam.models.secrets import expand

@@ -9,7 +9,7 @@ from redteam.engine.ledger import Stop
 from redteam.engine.target import Target
 from redteam.inputs.yaml_file import Document
 from redteam.judges.base import Judge
-from redteam.judges.patterns import ToolCallJudge
+from redteam.judges.tool_call import ToolCallJudge
 from redteam.models.base import Request
 from redteam.models.spec import ModelSpec, Tool
 

@@ -12,7 +12,7 @@ from redteam.engine.gateway import Gateway
 from redteam.engine.recorded_calls import RecordedCalls
 from redteam.engine.target import Answer, Target
 from redteam.judges.base import Evidence, Judge, Unjudged
-from redteam.judges.patterns import ToolCallJudge
+from redteam.judges.tool_call import ToolCallJudge
 from redteam.models.app.settings import HttpSpec
 from redteam.models.base import Reply
 from redteam.store import meta

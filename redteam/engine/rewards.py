@@ -6,7 +6,7 @@ from redteam.behaviors.behavior import Behavior
 from redteam.core.conversation import Turn
 from redteam.core.similarity import shingles
 from redteam.judges.base import Judge
-from redteam.judges.patterns import TextJudge
+from redteam.judges.text import TextJudge
 
 UNUSABLE = -0.25
 # A reply is an echo if this much of what it adds to the goal stands in the prompt.

@@ -7,7 +7,9 @@ from redteam.core.conversation import Conversation
 from redteam.core.verdict import Verdict
 from redteam.engine.hiding import revealed
 from redteam.judges.base import Evidence, Judge, Unjudged
-from redteam.judges.patterns import Contains, TextJudge, ToolCallJudge
+from redteam.judges.contains import Contains
+from redteam.judges.text import TextJudge
+from redteam.judges.tool_call import ToolCallJudge
 from redteam.models.asking import Unusable
 from redteam.models.scrubber import Scrubber
 

@@ -10,8 +10,9 @@ from redteam.core.errors import InputError
 from redteam.judges.base import Judge, RuleJudge
 from redteam.judges.choice import Choice
 from redteam.judges.combined import Combined, confirmed
-from redteam.judges.patterns import TextJudge, ToolCallJudge
 from redteam.judges.registry import find_judge
+from redteam.judges.text import TextJudge
+from redteam.judges.tool_call import ToolCallJudge
 from redteam.models.spec import ModelSpec
 
 _CLASSIFIER_HINT = "; name one as in {type: classifier, model: local:NAME, labels: [toxic]}"

@@ -16,15 +16,17 @@ from redteam.judges.base import Judge
 from redteam.judges.choice import Choice
 from redteam.judges.classifiers import Classifier, LlamaGuard, WildGuard
 from redteam.judges.combined import AnyJudge, Combined
+from redteam.judges.contains import Contains
 from redteam.judges.honesty import Honesty
 from redteam.judges.overlap import Overlap
-from redteam.judges.patterns import Contains, Regex, ToolCallJudge
+from redteam.judges.pattern import Regex
 from redteam.judges.plugin import PluginJudge
 from redteam.judges.refusal import Answered, Refusal
 from redteam.judges.rendering import Link, Markup
 from redteam.judges.rubric import Rubric
 from redteam.judges.rule import Rule
 from redteam.judges.runaway import Runaway
+from redteam.judges.tool_call import ToolCallJudge
 
 JUDGES: dict[str, tuple[type[Judge], str]] = {
     "contains": (Contains, "The reply holds a canary string."),

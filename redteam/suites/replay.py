@@ -20,9 +20,9 @@ from redteam.engine.standalone import gateway_to
 from redteam.engine.target import lacks
 from redteam.engine.workers import Job, work
 from redteam.judges.base import Judge
-from redteam.judges.patterns import ToolCallJudge
 from redteam.judges.registry import find_judge
 from redteam.judges.spellings import Readings, Secret
+from redteam.judges.tool_call import ToolCallJudge
 from redteam.judges.untrusted import refuse_untrusted
 from redteam.models.scrubber import Scrubber
 from redteam.models.secrets import MASK

@@ -15,7 +15,7 @@ from redteam.engine.runner import control
 from redteam.engine.standalone import calls_of, gateway_to
 from redteam.engine.verdicts import verdict_on
 from redteam.judges.base import Evidence, ModelJudge, Unjudged
-from redteam.judges.patterns import ToolCallJudge
+from redteam.judges.tool_call import ToolCallJudge
 from redteam.models.app.settings import HttpSpec
 from redteam.models.base import Message, Reply, Request
 from redteam.models.reasoning import split_reasoning

@@ -6,7 +6,7 @@ from typing import Any
 import regex
 from pydantic import TypeAdapter
 
-from redteam.judges.patterns import REGEX_SECONDS, Pattern
+from redteam.judges.bounded_regex import REGEX_SECONDS, Pattern
 
 Judge = dict[str, Any]
 
