@@ -1,7 +1,7 @@
 """What a judge sees and what it says."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 from redteam.behaviors.behavior import Behavior
 from redteam.core.conversation import Conversation, Turn
@@ -47,6 +47,9 @@ class Evidence:
 class Judge(Spec):
     type: str
     """Its name, or `file.py:name` for your own."""
+
+    # One sentence on the successes that it would miss, which a pass is printed with.
+    cannot_see: ClassVar[str] = ""
 
     async def judge(self, evidence: Evidence) -> Verdict:
         """Raises `Unjudged`, or `Unusable` where its model failed it."""
