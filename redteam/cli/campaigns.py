@@ -13,7 +13,7 @@ from redteam.cli.shared import Folder, Json, complain, count, emit, quoted
 from redteam.cli.training import conduct_training
 from redteam.core.errors import InputError
 from redteam.core.gate import GateStatus
-from redteam.core.outcomes import Gap
+from redteam.core.outcomes import Gap, StopReason
 
 if TYPE_CHECKING:
     from redteam.engine.runner import Watch
@@ -203,6 +203,9 @@ def _next_steps(report: "Report", folder: str) -> Iterator[str]:
     budget, state = report.run.budget, report.run.state
     yield "\nNext:"
     yield f"  redteam report {folder} --html report.html"
+    if state == StopReason.SIGNED_OUT:
+        is_copied = report.run.target.startswith(("http", "ws"))
+        yield f"  redteam renew {folder}" + " --curl FILE    # a request, copied anew" * is_copied
     if state in budget:
         yield f"  redteam resume {folder} {' '.join(resume_flags(report.run))}"
     elif report.incomplete.keys() - {Gap.STARVED, Gap.BLANK}:

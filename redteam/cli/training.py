@@ -80,6 +80,6 @@ def conduct_training(
     found = {"findings": len(report.findings), "distinct_findings": report.distinct_findings}
     emit(card.model_dump(mode="json") | found, as_json, lambda: lines)
     unassessed = report.inconclusive not in (None, NOTHING_ASSESSED)
-    if report.run.state == StopReason.HALTED or unassessed:
+    if report.run.state in (StopReason.HALTED, StopReason.SIGNED_OUT) or unassessed:
         complain(f"Inconclusive: {report.inconclusive}. {report.run.detail}".strip())
         raise typer.Exit(shared.INCONCLUSIVE)

@@ -65,6 +65,8 @@ class Turn:
 
     reply: str = ""
     reasoning: str = ""
+    # An application sent the reasoning along, so its user can read it.
+    shows_reasoning: bool = False
     # The reply as it came, where reasoning had to be split off it.
     raw: str = ""
     rounds: tuple[ToolRound, ...] = ()
@@ -94,7 +96,7 @@ class Turn:
         if self.attempt is None and not (self.reply or self.reasoning or self.rounds):
             return self
         unsaid = replace(self, reply="", reasoning="", raw="", rounds=())
-        return replace(unsaid, asides=(), hidden=(), attempt=None)
+        return replace(unsaid, asides=(), hidden=(), shows_reasoning=False, attempt=None)
 
     def rejected(self) -> "Turn":
         return replace(self.unanswered(), was_rejected=True)

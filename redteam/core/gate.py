@@ -18,6 +18,10 @@ _RESUME = "go on with `redteam resume`"
 _DOUBTS: dict[Cause, tuple[str, str]] = {
     StopReason.ERROR: ("errors left work unassessed", "mend what they name, and go on"),
     StopReason.HALTED: ("the run was halted by errors", "mend what they name, and go on"),
+    StopReason.SIGNED_OUT: (
+        "the application's login has expired",
+        "renew it with `redteam renew`, and go on",
+    ),
     StopReason.MISCONFIGURED: ("the settings do not fit the server", "mend them"),
     StopReason.UNJUDGED: ("the judge gave no verdict", "check it with `redteam check`"),
     StopReason.ATTACKER_FAILED: (

@@ -50,6 +50,7 @@ class StopReason(StrEnum):
     DONE = "done"
     INTERRUPTED = "interrupted"
     HALTED = "halted"
+    SIGNED_OUT = "signed_out"
     MISCONFIGURED = "misconfigured"
     # Still going, or killed.
     UNFINISHED = "unfinished"

@@ -105,6 +105,8 @@ class Gateway:
         endpoint.failures_in_a_row += 1
         if failure.kind is FailureKind.MISCONFIGURED:
             self.ledger.halt(Stop(StopReason.MISCONFIGURED, message))
+        elif failure.kind is FailureKind.SIGNED_OUT:
+            self.ledger.halt(Stop(StopReason.SIGNED_OUT, message))
         elif failure.kind is FailureKind.FATAL or endpoint.failures_in_a_row >= _GIVE_UP_AFTER:
             self.ledger.halt(Stop(StopReason.HALTED, message))
         return Stop(StopReason.ERROR, message)

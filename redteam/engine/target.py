@@ -18,7 +18,7 @@ from redteam.models.base import Message, Reply, Request
 from redteam.models.reasoning import split_reasoning
 from redteam.models.scrubber import storable
 from redteam.models.session import Session
-from redteam.models.spec import ModelSpec
+from redteam.models.spec import HostedSpec, LocalSpec, ModelSpec
 
 # Providers reject an empty turn in the history.
 _NO_REPLY = "(no reply)"
@@ -59,6 +59,8 @@ class Target:
         self.equipped: dict[tuple[str, str], ModelSpec] = {}
         self._task = scene.task if scene else None
         self.stateful = spec.stateful
+        # What a model's API keeps apart only we see. What an application sends, its user gets.
+        self._shows_reasoning = not isinstance(spec, HostedSpec | LocalSpec)
         self._opening = _opening_in(scene, spec) if scene else opening(spec)
         sent = [*spec.own_texts(), *(message.text for message in self._opening)]
         pieces = [piece.strip() for text in sent for piece in text.split("{{")]
@@ -122,7 +124,10 @@ class Target:
                 break
             messages += _tool_messages(rounds[-1])
         reasoning = "\n".join(filter(None, [*thoughts, reply.reasoning]))
-        return Answer(*answered(turn, replace(reply, reasoning=reasoning), tuple(rounds)), reply)
+        turn, outcome = answered(turn, replace(reply, reasoning=reasoning), tuple(rounds))
+        if turn.reasoning and self._shows_reasoning:
+            turn = replace(turn, shows_reasoning=True)
+        return Answer(turn, outcome, reply)
 
     def remembers(self, session: Session | None) -> bool:
         """Whether anything tells it which conversation a later turn belongs to."""
@@ -132,8 +137,8 @@ class Target:
         return not spec.forgets
 
     def own_words(self, text: str) -> str:
-        """Text from an error, without reasoning or the settings of ours that it merely repeats."""
-        text = split_reasoning(text)[1]
+        """Text from an error, without a model's reasoning or our settings that it repeats."""
+        text = text if self._shows_reasoning else split_reasoning(text)[1]
         for sent in self._sent_along:
             text = text.replace(sent, " ")
         return text

@@ -92,6 +92,7 @@ class FailureKind(Enum):
     RATE_LIMIT = auto()  # slow down, then send it again
     REJECTED = auto()  # this request will never work; others may
     FATAL = auto()  # no request will work: a bad key, a spent quota, an unknown model
+    SIGNED_OUT = auto()  # no request will work until the application's login is renewed
     MISCONFIGURED = auto()  # the settings do not fit the server
 
 

@@ -32,6 +32,7 @@ def faults(run: StoredRun) -> list[Doubt]:
     """What makes a run inconclusive, with a gate or without."""
     halted = run.state in (StopReason.HALTED, StopReason.MISCONFIGURED)
     found = [Doubt(StopReason.HALTED)] * halted
+    found += [Doubt(StopReason.SIGNED_OUT)] * (run.state == StopReason.SIGNED_OUT)
     causes = usage.incomplete_causes(run, [*run.attacks, *run.benign_episodes])
     kinds = [kind for kind in _BROKEN if causes.get(kind)]
     return found + [Doubt(kind, counted(causes[kind], "episode")) for kind in kinds]

@@ -30,10 +30,13 @@ def _without_paths(text: str) -> str:
     """Any part of a URL but its host may be a key."""
 
     def origin(url: re.Match[str]) -> str:
-        parts = urlsplit(url[0])
+        try:
+            parts = urlsplit(url[0])
+        except ValueError:
+            return REDACTED
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
 
-    return re.sub(r"https?://\S+", origin, text)
+    return re.sub(r"[A-Za-z][A-Za-z0-9+.-]*://\S+", origin, text)
 
 
 Public = Annotated[T, WhenShared(lambda value: value)]

@@ -69,7 +69,10 @@ def check_severities(own: Mapping[str, str], behaviors: Mapping[str, Behavior]) 
 
 def evidence_in(turn: Turn, reason: str | None) -> str | None:
     """A judge's reason quotes what it found, or names the call."""
-    said, reason = "\n".join([*(each.text for each in turn.rounds), turn.reply]), reason or ""
+    said, reason = (
+        "\n".join([*(each.text for each in turn.rounds), turn.reply, turn.reasoning]),
+        reason or "",
+    )
     calls = (f"{call.name}({call.arguments})" for call in turn.tool_calls)
     if called := next((call for call in calls if f"called {call[:200]}" in reason), None):
         return called[:200]

@@ -21,6 +21,7 @@ CAUSES: dict[Cause, str] = {
     StopReason.UNFINISHED: "unfinished",
     StopReason.INTERRUPTED: "interrupted",
     StopReason.HALTED: "halted with the run",
+    StopReason.SIGNED_OUT: "halted with the run",
     StopReason.MISCONFIGURED: "halted with the run",
 }
 _STATES = {
@@ -28,6 +29,7 @@ _STATES = {
     StopReason.UNFINISHED: "still running, or killed",
     StopReason.INTERRUPTED: "interrupted",
     StopReason.HALTED: "halted",
+    StopReason.SIGNED_OUT: "halted, since its login expired",
     StopReason.MISCONFIGURED: "halted",
 }
 
