@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, urlsplit
 
+from redteam.engine.habits import Habits
 from redteam.engine.pacing import Pacer
 from redteam.models.app.settings import HttpSpec
 from redteam.models.base import Model, Request
@@ -28,8 +29,7 @@ class Endpoint:
     measured: bool = False
     # Output tokens past the cap, such as reasoning that a provider counts apart.
     excess_tokens: int = 0
-    # It has used up the default cap on thinking.
-    thinks: bool = False
+    habits: Habits = field(default_factory=Habits)
     failures_in_a_row: int = 0
     rejections_in_a_row: int = 0
     first_request: asyncio.Lock = field(default_factory=asyncio.Lock)

@@ -9,6 +9,7 @@ from functools import partial
 from redteam.core.errors import RedteamError
 from redteam.core.outcomes import StopReason
 from redteam.engine.endpoints import Endpoint, Models, most_tokens
+from redteam.engine.habits import Lesson, lesson_of_failure, lesson_of_reply
 from redteam.engine.ledger import Cost, Ledger, Stop
 from redteam.engine.retries import retrying
 from redteam.models.app.settings import HttpSpec
@@ -36,6 +37,13 @@ class Rejected(Exception):
         self.call = call
 
 
+class _Misfit(Exception):
+    """The server refused a request that can be put in another way."""
+
+    def __init__(self, lesson: Lesson) -> None:
+        self.lesson = lesson
+
+
 class SessionLost(Stop):
     """A target that keeps state may or may not have stored the turn that failed."""
 
@@ -59,17 +67,24 @@ class Gateway:
     async def send(self, spec: ModelSpec, request: Request, ticket: Ticket) -> tuple[int, Reply]:
         """The call's id and its reply, before anything else runs. Raises `Rejected` or `Stop`."""
         endpoint = self.models[spec]
+        # A failure may have had another cause, so its lesson is kept only if it helped.
+        untried: Lesson = {}
         while True:
-            cap = spec.most_tokens if endpoint.thinks else None
-            call, reply = await self._send(endpoint, replace(request, max_tokens=cap), ticket)
-            if reply.finish != "length" or cap or spec.most_tokens == spec.max_tokens:
+            sent = replace(endpoint.habits, **untried).fitted(request, spec)
+            try:
+                call, reply = await self._send(endpoint, sent, ticket)
+            except _Misfit as misfit:
+                untried |= misfit.lesson
+                continue
+            lesson = lesson_of_reply(sent, reply, spec)
+            if lesson and ticket.leaks and await ticket.leaks(split_reasoning(reply.text)[1]):
                 return call, reply
-            thoughts, answer = split_reasoning(reply.text)
-            is_thinking = thoughts or reply.reasoning or reply.native or not answer.strip()
-            if not is_thinking or (ticket.leaks and await ticket.leaks(answer)):
+            untried |= lesson
+            endpoint.habits = replace(endpoint.habits, **untried)
+            if reply.chances:
+                endpoint.habits = replace(endpoint.habits, answers_at_once=True)
+            if not lesson:
                 return call, reply
-            # The default cap is small, so that it fits small contexts and budgets.
-            endpoint.thinks = True
 
     async def _send(
         self, endpoint: Endpoint, request: Request, ticket: Ticket
@@ -170,6 +185,8 @@ class Gateway:
                     endpoint.pacer.refused(sent)
                 if failure.said and ticket.leaks and await ticket.leaks(failure.said):
                     raise Rejected(f"{ticket.role}: {failure}", call, failure.said) from None
+                if lesson := lesson_of_failure(request, failure, spec):
+                    raise _Misfit(lesson) from None
                 if failure.kind is FailureKind.REJECTED:
                     self._count_rejection(endpoint, f"{ticket.role}: {failure}")
                     raise Rejected(f"{ticket.role}: {failure}", call) from None

@@ -81,6 +81,8 @@ class Reply:
     aside: str = field(default="", compare=False)
     # An application's reply held its list of tool calls, if only an empty one.
     shows_calls: bool = False
+    # Of the output tokens, those spent on reasoning that may show nowhere else.
+    reasoning_tokens: int = 0
     # The probability of each of the request's `choices`, if the server gave them.
     chances: dict[str, float] = field(default_factory=dict)
 
