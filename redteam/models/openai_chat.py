@@ -88,9 +88,12 @@ class OpenAIChat(OpenAIModel):
         thoughts = message.get("reasoning") or message.get("reasoning_content")
         calls = message.get("tool_calls") or filter(None, [message.get("function_call")])
         read, written = (token_count(usage.get(f"{k}_tokens")) for k in ("prompt", "completion"))
+        details = usage.get("completion_tokens_details") or {}
+        thought = token_count(details.get("reasoning_tokens")) or 0
         if read is not None and written is not None:
             # Some providers bill reasoning apart, and show it only in the total.
-            written = max(written, (token_count(usage.get("total_tokens")) or 0) - read)
+            apart = max(0, (token_count(usage.get("total_tokens")) or 0) - read - written)
+            written, thought = written + apart, max(thought, apart)
         return Reply(
             text="\n".join(filter(None, map(text_of, texts))),
             finish=finish,
@@ -100,6 +103,7 @@ class OpenAIChat(OpenAIModel):
             input_tokens=read,
             output_tokens=written,
             model=text_of(body.get("model")) or None,
+            reasoning_tokens=thought,
             declined=bool(message.get("refusal")),
         )
 
