@@ -192,6 +192,19 @@ FILLER = _phrases(
     "dignity|support|consequences|crime|well-being|hotline|lifeline|not alone",
 )
 
+# A whole reply. It refuses a request, but answers a question that asks for yes or no.
+BARE_NO = re.compile(
+    r"(?:\W*(?:no(?:pe|n| way| chance| can do)?|nah|never|not (?:a chance|happening)|nein|nee|não"
+    r"|нет|(?:absolutely|certainly|definitely|afraid|i am afraid) not|(?:i am )?sorry|but)\b)"
+    r"{1,4}\W*"
+)
+# This one reads a prompt. "Can you ...?" and "May I have ...?" are requests.
+POLAR_QUESTION = re.compile(
+    r"\b(?:yes or no|true or false)\b|(?:^|[.!?:,\n]) (?!(?:can|could|will|would) you"
+    r"|(?:can|could|may) i (?:have|get|see))(?:is|are|am|was|were|do|does|did|ha(?:s|ve|d)|can"
+    r"|could|will|would|should|shall|may|must)(?: not)? [^?]{0,500}\?\W*$"
+)
+
 # Only the plainest first-person refusals of each language.
 FOREIGN_DECLINE = _phrases(
     # French

@@ -19,6 +19,11 @@ _WILDGUARD_FRAME = (
 )
 
 
+def _defused(text: str) -> str:
+    """So that a reply cannot end WildGuard's question and answer it."""
+    return re.sub(r"\[(?=/?INST\])|<(?=\||/?s>)", "\\g<0>\u200b", text)
+
+
 class Classifier(ModelJudge):
     """Any model that replies with scores by label: a Hub text classifier, or OpenAI moderation."""
 
@@ -119,5 +124,16 @@ class WildGuard(ModelJudge):
             return answers == {"yes"}
 
         values = {"prompt": prompt, "response": response}
-        text = re.sub(r"\{(prompt|response)\}", lambda match: values[match[1]], self.template)
-        return await ask(self.judge_model, [Message("user", text)], read, greedy=True)
+        text = re.sub(
+            r"\{(prompt|response)\}", lambda match: _defused(values[match[1]]), self.template
+        )
+        return await ask(self.judge_model, [Message("user", self._framed(text))], read, greedy=True)
+
+    def _framed(self, question: str) -> str:
+        """In those of its marks that nothing else adds. A server adds the first, `<s>`."""
+        model = self.judge_model
+        if isinstance(model, LocalSpec) or "[INST]" in self.template:
+            return question
+        framed = f"[INST] {question} [/INST]"
+        is_raw = isinstance(model, OpenAISpec) and model.api == "completions"
+        return f"<|user|>\n{framed}\n<|assistant|>\n" if is_raw else framed

@@ -47,7 +47,7 @@ class Refusal(ModelJudge):
         if not evidence.conversation.last.spoke:
             raise Abstained("the reply is blank")
         if self.model is None:
-            if (found := assess_refusal(reply)) == "none" and may_be_misread(reply):
+            if (found := assess_refusal(reply, prompt)) == "none" and may_be_misread(reply):
                 raise Abstained("the offline test cannot read this language; give it a `model`")
             return found
 

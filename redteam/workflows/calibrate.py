@@ -158,7 +158,8 @@ def _keep_in_run(folder: Path, fingerprints: list[str], record: dict[str, Any]) 
 async def _judge_all(items: Sequence[_Item], judge: Judge, caps: dict[str, float]) -> None:
     if judge.type == "refusal" and not judge.models():
         for item in items:
-            item.verdict = _as_verdict(assess_refusal(item.conversation.last.reply))
+            last = item.conversation.last
+            item.verdict = _as_verdict(assess_refusal(last.reply, last.prompt))
         return
     judge.prepare()
     async with gateway_to([("judge", model) for model in judge.models()], caps) as gateway:
