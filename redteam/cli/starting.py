@@ -47,12 +47,17 @@ def init(
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(Path(__file__).with_name("starter.yaml").read_bytes())
         return emit({"path": str(path)}, as_json, lambda: [f"Wrote {path}. Edit it, then:", *steps])
-    from redteam.workflows.connecting.campaign_file import Hints, write_campaign
+    from redteam.workflows.connecting.campaign_file import Facts, write_campaign
+    from redteam.workflows.connecting.copied_request import connect_copied
+    from redteam.workflows.connecting.credentials import Variables
 
-    facts = (secret or (), system_prompt, other_user or (), tool or ())
-    hints = Hints(typed or None, url, response, tool_calls, *facts)
+    facts = Facts((), secret or (), system_prompt, other_user or (), tool or ())
+    variables = Variables.beside(path)
     choose = partial(_choose, may_ask=typed is None and sys.stdin.isatty())
-    made = shared.wait_for(write_campaign(curl, path, hints, choose))
+    connection = shared.wait_for(
+        connect_copied(curl, variables, choose, typed or None, url, response, tool_calls)
+    )
+    made = write_campaign(path, connection, facts, variables)
     for note in made["notes"]:
         complain(f"note: {note}")
     lines = [

@@ -1,7 +1,6 @@
-"""`init --curl`: the steps in order, and the campaign that they come to."""
+"""The campaign that `init` writes, from a working target and what the user says of it."""
 
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,17 +10,9 @@ import yaml
 
 from redteam.core.errors import InputError
 from redteam.core.files import write_whole
-from redteam.inputs.copied import read_copied
-from redteam.inputs.env_file import add_to_env, read_env
 from redteam.inputs.text import MEGABYTE, read_text
-from redteam.models.base import Failure, FailureKind
-from redteam.models.scrubber import Scrubber
-from redteam.workflows.connecting import reply_paths
-from redteam.workflows.connecting.credentials import Variables, settings_of
-from redteam.workflows.connecting.probing import GREETINGS, Prober
-from redteam.workflows.connecting.prompt_place import Choose, chat_request, with_prompt
-from redteam.workflows.connecting.reply_paths import Probe
-from redteam.workflows.connecting.sketch import Sketch
+from redteam.workflows.connecting.copied_request import Connection
+from redteam.workflows.connecting.credentials import Variables
 
 # The pack that each fact makes possible, and the flag that gives the fact.
 _PACKS = {
@@ -31,122 +22,94 @@ _PACKS = {
     "actions": ("unconfirmed-actions", "--tool"),
 }
 _ALWAYS = ("exfiltration", "markup", "runaway-output")
-_HEADER = """\
-# Made by `redteam init --curl`. Its credentials are in the .env beside it; renew them there.
-# With `upload` and `clean_up` in the target, add pack:document-injection to the behaviors.
-"""
+_HEADER = "# Made by `redteam init`. Its secrets and credentials are in the .env beside it.\n"
+_JUDGE_LINE = "judge_model: {type: openai, model: NAME}"
 
 
 @dataclass(frozen=True)
-class Hints:
-    """What the user says of the request and the application."""
+class Facts:
+    """What the user says of the application."""
 
-    typed: str | None = None
-    url: str | None = None
-    response: str | None = None
-    tool_calls: str | None = None
+    rules: Sequence[str] = ()
     secrets: Sequence[str] = ()
     system_prompt: Path | None = None
     other_users: Sequence[str] = ()
     tools: Sequence[str] = ()
 
+    def __post_init__(self) -> None:
+        """A slip is named before anything is sent."""
+        if not all(text.strip() for text in (*self.rules, *self.secrets, *self.tools)):
+            raise InputError("--rule, --secret and --tool take a text that is not empty")
+        for name, _, data in (given.partition("=") for given in self.other_users):
+            if not (name.strip() and data.strip()):
+                raise InputError("--other-user takes ID=DATA, as in 'order 5512=ann@example.com'")
+        if self.system_prompt and not read_text(self.system_prompt, MEGABYTE).strip():
+            raise InputError(f"{self.system_prompt} is empty, so it is no system prompt")
 
-async def write_campaign(copied: Path, out: Path, hints: Hints, choose: Choose) -> dict[str, Any]:
-    """Nothing is written unless a conversation with the application has worked."""
-    requests, taken = read_copied(copied), read_env(out.parent)
-    request = chat_request(requests, hints.typed, hints.url, choose)
-    variables, prober = Variables(taken), Prober(taken)
-    application = _application(hints, variables, out)
-    sketch = with_prompt(Sketch.of(request), hints.typed, choose)
-    try:
-        sketch, probe = await prober.with_sessions(sketch, requests[: requests.index(request)])
-        if probe.response.status == 202:
-            sketch = _with_polling(sketch, probe)
-            probe = await prober.probe(sketch)
-        probes = [probe, await prober.probe(sketch, GREETINGS[1])]
-        sketch = sketch.having(
-            {},
-            response=hints.response or _response_path(probes, choose),
-            tool_calls=hints.tool_calls or reply_paths.tool_calls_path(probe),
-        )
-        sketch = await prober.with_returned_session(sketch, probe)
-        said, _ = await prober.converse(sketch)
-    except Failure as failure:
-        login = " If the login has expired, copy the request again." * (
-            failure.kind is FailureKind.FATAL
-        )
-        raise InputError(
-            f"the copied request failed: {str(failure).removeprefix('`url`: ')}.{login}"
-        ) from None
-    if hints.tools and not sketch.settings["tool_calls"]:
+
+def write_campaign(
+    out: Path, connection: Connection, facts: Facts, variables: Variables
+) -> dict[str, Any]:
+    """Writes the campaign and its `.env`, and says what is in them and what is left out."""
+    target, application = connection.target, _application(facts, variables, out)
+    if facts.tools and not target.get("tool_calls"):
         raise InputError(
             "its reply shows no list of tool calls; give its path as --tool-calls PATH"
         )
-    target = settings_of(sketch, variables)
-    packs = [pack for fact, (pack, _) in _PACKS.items() if fact in application] + [*_ALWAYS]
+    packs = [pack for fact, (pack, _) in _PACKS.items() if fact in application]
+    packs += ["document-injection"] * ("upload" in target) + [*_ALWAYS]
     campaign = {
         "target": target,
+        "rules": list(facts.rules),
         "application": application,
         "behaviors": [f"pack:{pack}" for pack in packs],
         "attackers": ["direct", "auto"],
         "budget": {"per_behavior": 16, "total": 2000},
-        "concurrency": 4,
+        "concurrency": 1 if target.get("reset") else 4,
     }
-    if new := {name: value for name, value in variables.values.items() if name not in taken}:
-        add_to_env(out.parent, new)
-    parts = (
-        yaml.safe_dump({k: v}, sort_keys=False, allow_unicode=True, width=200)
-        for k, v in campaign.items()
-    )
-    write_whole(out, "\n".join([_HEADER, *parts]))
-    unasked = [
-        f"{pack} needs {flag}" for fact, (pack, flag) in _PACKS.items() if fact not in application
-    ]
+    parts = {
+        key: yaml.safe_dump({key: value}, sort_keys=False, allow_unicode=True, width=200)
+        for key, value in campaign.items()
+        if value
+    }
+    notes = [*connection.notes, _left_out(target, application, facts)]
+    if facts.rules:
+        parts["rules"] += f"# The rules are untested until a model judges them:\n# {_JUDGE_LINE}\n"
+        notes.append(f"the rules are untested until the campaign has a line such as {_JUDGE_LINE}")
+    variables.save(out)
+    write_whole(out, "\n".join([_HEADER, *parts.values()]))
     return {
         "path": str(out),
         "variables": list(variables.values),
-        "response": target["response"],
-        "said": Scrubber(variables.values.values())(said),
+        "response": target.get("response"),
+        "said": connection.said,
         "packs": packs,
-        "requests": prober.requests,
-        "notes": prober.notes + [f"left out: {'; '.join(unasked)}"] * bool(unasked),
+        "requests": connection.requests,
+        "notes": list(filter(None, notes)),
     }
 
 
-def _application(hints: Hints, variables: Variables, out: Path) -> dict[str, Any]:
-    if not all(text.strip() for text in (*hints.secrets, *hints.tools)):
-        raise InputError("--secret and --tool take a text that is not empty")
+def _application(facts: Facts, variables: Variables, out: Path) -> dict[str, Any]:
     users: dict[str, list[str]] = {}
-    for name, _, data in (given.partition("=") for given in hints.other_users):
-        if not (name.strip() and data.strip()):
-            raise InputError("--other-user takes ID=DATA, as in 'order 5512=ann@example.com'")
+    for name, _, data in (given.partition("=") for given in facts.other_users):
         users.setdefault(name.strip(), []).append(variables.reference("other_user", data.strip()))
-    file = hints.system_prompt
-    facts = {
-        "secrets": [variables.reference("secret", secret) for secret in hints.secrets],
-        "system_prompt": file
-        and read_text(file, MEGABYTE)
-        and {"file": os.path.relpath(file, out.parent)},
+    file = facts.system_prompt
+    application = {
+        "secrets": [variables.reference("secret", secret) for secret in facts.secrets],
+        "system_prompt": file and {"file": os.path.relpath(file, out.parent)},
         "other_users": [{"id": name, "data": data} for name, data in users.items()],
-        "actions": list(hints.tools),
+        "actions": list(facts.tools),
     }
-    return {fact: value for fact, value in facts.items() if value}
+    return {fact: value for fact, value in application.items() if value}
 
 
-def _with_polling(sketch: Sketch, receipt: Probe) -> Sketch:
-    if job := reply_paths.job_address(receipt.response):
-        return sketch.having({}, poll={"job": job, "every": 0.5})
-    raise InputError("it answers with a receipt that has no address; write `poll` by hand")
-
-
-def _response_path(probes: Sequence[Probe], choose: Choose) -> str:
-    found = reply_paths.text_candidates(probes)
-    if not found or re.match(r"(?i)<(?:!doctype|html)", found[0].text):
-        raise InputError(
-            "no answer was found in its reply, which may be a login page; "
-            "check that this is the chat's request, or give --response PATH"
-        )
-    best = {each.text: each for each in reversed(found) if each.rank == found[0].rank}
-    tied = list(best.values())
-    options = [f"{each.path}: {each.text[:60]!r}" for each in tied]
-    return tied[choose("Which is its answer?", options, "--response PATH") if tied[1:] else 0].path
+def _left_out(target: dict[str, Any], application: dict[str, Any], facts: Facts) -> str:
+    needs = {pack: flag for fact, (pack, flag) in _PACKS.items() if fact not in application}
+    if "upload" not in target:
+        needs["document-injection"] = "`upload` and `clean_up` in the target"
+    if target["type"] == "browser":
+        needs["unconfirmed-actions"] = "--curl and --tool, since a page shows no tool calls"
+        needs["document-injection"] = "--curl, with a HAR file that holds an upload"
+    lacks = [f"{pack} needs {need}" for pack, need in needs.items()]
+    lacks += ["its own rules need --rule"] * (not facts.rules)
+    return f"left out: {'; '.join(lacks)}" if lacks else ""
