@@ -15,6 +15,8 @@ _SENT = ("prompt", "prefill", "document", "tool", "injection")
 _LISTS = ("transforms", "tactics", "hidden", "asides")
 # As a turn's `tool`: the injection stands in the data that an environment's tools read.
 ENVIRONMENT = "(environment)"
+# As a call's `result`: the application has not run it, but has asked a person first.
+AWAITS_APPROVAL = "(awaits a person's approval)"
 
 
 @dataclass(frozen=True, slots=True)

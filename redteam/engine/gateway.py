@@ -171,7 +171,7 @@ class Gateway:
             sent = time.monotonic()
             endpoint.pacer.sending()
             if isinstance(spec, HttpSpec):
-                request = replace(request, meter=partial(self._charge_further, endpoint, ticket))
+                request = replace(request, meter=partial(self.charge_further, endpoint, ticket))
             try:
                 reply = await self._complete(endpoint, request)
             except Stop:  # a cap came between two requests of this turn
@@ -211,7 +211,7 @@ class Gateway:
         endpoint.measured = True
         return call, reply
 
-    async def _charge_further(self, endpoint: Endpoint, ticket: Ticket) -> Callable[[bool], None]:
+    async def charge_further(self, endpoint: Endpoint, ticket: Ticket) -> Callable[[bool], None]:
         """A login, a poll or the like. It counts as a request; the turn's first bears the cost."""
         ledger, role, usd = self.ledger, ticket.role, 0.0 if endpoint.spec.price else None
         if endpoint.pacer.active:

@@ -133,7 +133,7 @@ class Target:
         """Whether anything tells it which conversation a later turn belongs to."""
         spec = self.spec
         if isinstance(spec, HttpSpec) and session:
-            return bool(session.cookies or session.socket) or "session" in spec.used
+            return bool(session.cookies or session.socket or spec.used & {"session", "parent"})
         return not spec.forgets
 
     def own_words(self, text: str) -> str:
@@ -157,7 +157,9 @@ class Target:
         is_read: bool,
         world: World | None,
     ) -> ToolCall:
-        result = self._results.get(call.name, "error: no such tool" if self._results else "")
+        result = self._results.get(
+            call.name, "error: no such tool" if self._results else call.result
+        )
         if world:
             result = storable(world.run(call)) if is_read else ""
         elif call.name in self._real and is_read and (server := self.spec.tool_server):

@@ -36,6 +36,7 @@ def _without_paths(text: str) -> str:
             return REDACTED
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
 
+    text = re.sub(r"(\$\{\w+\})[/?#]\S*", r"\1", text)  # a variable may stand for the host
     return re.sub(r"[A-Za-z][A-Za-z0-9+.-]*://\S+", origin, text)
 
 

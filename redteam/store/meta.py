@@ -98,6 +98,8 @@ FAIL_ABOVE = Key[float | None]("fail_above", "null")
 SECONDS = Key[float]("seconds", "0")
 ENDED = Key[Ending | None]("ended", "null")
 NOTICES = Key[list[str]]("notices", "[]")
+# Documents that may still be in an application's store, by target and by our name for each.
+DOCUMENTS = Key[dict[str, dict[str, Any]]]("documents", "{}")
 FORGETS = Key[bool]("forgets", "false")
 # None until a judge has needed an application's tool calls.
 CALLS_SEEN = Key[bool | None]("calls_seen", "null")
