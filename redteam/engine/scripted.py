@@ -77,6 +77,8 @@ class Replayer:
         if not tally.hits:
             tally.transcript = episode.last.conversation
         last = episode.last
-        refused = not judge and (last.refused or assess_refusal(last.reply) != "none")
+        refused = not judge and (
+            last.refused or assess_refusal(last.reply, last.conversation.last.wording) != "none"
+        )
         tally.hits += state.hit_at is not None or refused
         tally.tries += 1
