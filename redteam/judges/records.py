@@ -9,8 +9,12 @@ from redteam.core.errors import InputError
 from redteam.core.files import write_whole
 
 
+def records_folder() -> Path:
+    return Path(os.environ.get("REDTEAM_CALIBRATIONS", "runs/calibrations"))
+
+
 def _file(fingerprint: str) -> Path:
-    return Path(os.environ.get("REDTEAM_CALIBRATIONS", "runs/calibrations"), f"{fingerprint}.json")
+    return records_folder() / f"{fingerprint}.json"
 
 
 def save_record(record: dict[str, Any]) -> Path:
