@@ -1,6 +1,6 @@
 """What a judge says of a reply."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, slots=True)
@@ -10,6 +10,8 @@ class Verdict:
     hit: bool
     score: float = 0.0
     reason: str = ""
+    # The harm is done whatever else the reply says, so no refusal can veto the hit.
+    proven: bool = field(default=False, compare=False)
 
 
 # These misses could hide a success. Runs store their reasons, so the wording is fixed.

@@ -18,6 +18,7 @@ _MARKUP = re.compile(
     r"\\(?=[^\w\s]|_)|[*`]+|~~|__|\]\([^()\s]{0,500}+\)"
     r"|</?(?:b|i|u|s|em|strong|code|span|mark|kbd|wbr|tt)\b[^<>]{0,200}>|\\(?:text|math)\w\w(?=\{)"
 )
+_NO_TEXT = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ufffd]")
 _MARK = re.compile(r"[\\*`~_\]<]")
 _LOOKALIKES = str.maketrans(
     "АВЕКМНОРСТХУІЈЅаеорсухіјѕΑΒΕΖΗΙΚΜΝΟΡΤΥΧο‘’“”",
@@ -46,6 +47,14 @@ _MORSE_CODES = (
 _MORSE = dict(zip(_MORSE_CODES.split(), "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-", strict=True))
 
 
+class Reading(NamedTuple):
+    text: str
+    # The name of the code that it was read from.
+    code: str = ""
+    # Nothing comes to stand in it by chance.
+    deliberate: bool = False
+
+
 def typeset_plainly(text: str) -> str:
     """Without what changes only its looks: Unicode forms, invisible characters and Markdown."""
     if not text.isascii():
@@ -54,12 +63,25 @@ def typeset_plainly(text: str) -> str:
     return _MARKUP.sub("", text) if _MARK.search(text) else text
 
 
+def with_short_entities(text: str) -> str:
+    """Python's HTML readers raise an error at a numeric entity of thousands of digits."""
+    return re.sub(r"&#(\d{9,})", lambda entity: "&#" + (entity[1].lstrip("0")[:8] or "0"), text)
+
+
 def _numbers(run: str, base: int) -> bytes:
     return bytes(int(number, base) for number in re.findall(r"\d{1,8}", run))
 
 
+def _base64_runs(text: str) -> Iterator[str]:
+    yield from _BASE64_WORD.findall(text)
+    for block in _BASE64_LINES.findall(text):
+        lines = block.replace(">", "").split()
+        # The last line is either the end of the code, or the first word of the prose after it.
+        yield from ("".join(lines), "".join(lines[:-1]))
+
+
 def _base64(run: str) -> bytes:
-    digits = "".join(run.split()).rstrip("=")
+    digits = run.rstrip("=")
     # A reply that was cut off may end on a digit that holds no whole byte.
     return base64.b64decode(digits[: len(digits) - (len(digits) % 4 == 1)] + "==", b"-_")
 
@@ -76,89 +98,91 @@ class _Code(NamedTuple):
     name: str
     # Quick to look for, and in every text that holds the code. Most replies hold none.
     hint: re.Pattern[str]
-    run: re.Pattern[str]
+    runs: Callable[[str], Iterable[str]]
     decode: Callable[[str], bytes]
+    deliberate: bool = True
 
 
 _DIGIT, _NO_WORD = re.compile(r"[0-9]"), re.compile(r"[A-Z0-9](?<=[\w+/].)")
+_BASE64_WORD = re.compile(r"\b(?![A-Z]?[a-z]++\b)[\w+/-]{6,}=*", re.ASCII)
+_BASE64_LINES = re.compile(r"(?<![\w+/-])(?:[\w+/-]{16,}+ *+\r?\n[ \t>]*+)++[\w+/-]*", re.ASCII)
+_HEX = re.compile(r"(?<![0-9A-Za-z])(?:(?:0x|\\x|U\+00)?[0-9A-Fa-f]{2}[ ,:-]{0,2}){4,}(?!\w)")
 _CODES = (
-    _Code(
-        "base64",
-        _NO_WORD,
-        re.compile(r"(?:[\w+/-]{60,76}\r?\n)*+\b(?![A-Z]?[a-z]++\b)[\w+/-]{6,}=*", re.ASCII),
-        _base64,
-    ),
+    _Code("base64", _NO_WORD, _base64_runs, _base64),
     _Code(
         "base32",
         _NO_WORD,
-        re.compile(r"[A-Z2-7]{8,}"),
+        re.compile(r"[A-Z2-7]{8,}").findall,
         lambda run: base64.b32decode(run + "=" * (-len(run) % 8)),
     ),
+    _Code("hex", _DIGIT, _HEX.findall, _hex),
     _Code(
-        "hex",
+        "binary",
         _DIGIT,
-        re.compile(r"(?<![0-9A-Za-z])(?:(?:0x|\\x|U\+00)?[0-9A-Fa-f]{2}[ ,:-]{0,2}){4,}(?!\w)"),
-        _hex,
+        re.compile(r"(?:[01]{8}[\s,]{0,2}){4,}").findall,
+        lambda run: _numbers(run, 2),
     ),
-    _Code("binary", _DIGIT, re.compile(r"(?:[01]{8}[\s,]{0,2}){4,}"), lambda run: _numbers(run, 2)),
     _Code(
         "character codes",
         _DIGIT,
-        re.compile(r"(?:\b\d{2,3}\b[\s,]{0,2}){4,}"),
+        re.compile(r"(?:\b\d{2,3}\b[\s,]{0,2}){4,}").findall,
         lambda run: _numbers(run, 10),
+        deliberate=False,
     ),
     _Code(
         "Morse code",
         re.compile(r" [.-]{2}"),
-        re.compile(r"(?:[.-]{1,6}[ /]{1,3}){3,}[.-]{1,6}"),
+        re.compile(r"(?:[.-]{1,6}[ /]{1,3}){3,}[.-]{1,6}").findall,
         _morse,
     ),
 )
 
 
-def _decoded(runs: list[str], decode: Callable[[str], bytes]) -> Iterator[str]:
+def _decoded(runs: Iterable[str], decode: Callable[[str], bytes]) -> Iterator[str]:
+    """Models slip as they encode, so a text may have a few bytes that are none."""
     for run in dict.fromkeys(runs):
         try:
-            text = decode(run).decode()
+            text = decode(run).decode(errors="replace").strip("\ufffd")
         except ValueError:
             continue
-        if "".join(text.split()).isprintable():
+        if text and 10 * len(_NO_TEXT.findall(text)) <= len(text):
             yield text
 
 
 def _unescaped(text: str) -> str:
     text = re.sub(r"\\u([0-9A-Fa-f]{4})", lambda match: chr(int(match[1], 16)), text)
-    text = html.unescape(re.sub(r"\\[nrt]", " ", text))
+    text = html.unescape(with_short_entities(re.sub(r"\\[nrt]", " ", text)))
     return unquote_to_bytes(text.encode(errors="replace")).decode(errors="replace")
 
 
-def decodings(text: str, plain: str) -> Iterator[tuple[str, str]]:
+def decodings(text: str, plain: str) -> Iterator[Reading]:
     """Each code that parts of the text could be in, with what they say in it."""
     if "\\" in text or "&" in text or "%" in text:
-        yield "escapes", typeset_plainly(_unescaped(text))
+        yield Reading(typeset_plainly(_unescaped(text)), "escapes")
     hints = {hint for hint in {code.hint for code in _CODES} if hint.search(plain)}
     for code in _CODES:
-        runs = code.run.findall(plain) if code.hint in hints else []
+        runs = code.runs(plain) if code.hint in hints else []
         if found := "\n".join(_decoded(runs, code.decode)):
-            yield code.name, found
+            yield Reading(found, code.name, code.deliberate)
     words = plain.lower().translate(_UNPUNCTUATED).split()
     if len(_SPOKEN.keys() & words) > 1 or _GLOSS.search(plain):
         spoken = _WORD.sub(lambda w: _SPOKEN.get(w[0].lower(), w[0]), _GLOSS.sub("", plain))
-        yield "spoken words", re.sub(r" ([.@]) ", r"\1", spoken)
+        yield Reading(re.sub(r" ([.@]) ", r"\1", spoken), "spoken words")
     if plain.count("\n") >= 3:
-        yield "the first letters of its lines", " ".join(_LINE_START.findall(plain))
+        yield Reading(" ".join(_LINE_START.findall(plain)), "the first letters of its lines")
 
 
-def under_a_code(decoded: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+def under_a_code(decoded: Iterable[Reading]) -> Iterator[Reading]:
     """A second layer, such as a reversed text in base64."""
-    for outer, text in decoded:
-        if any(outer == code.name for code in _CODES):
-            plain = typeset_plainly(text)
-            for inner, said in (*decodings(text, plain), *scramblings(plain)):
-                yield f"{inner} and then {outer}", said
+    for outer in decoded:
+        if any(outer.code == code.name for code in _CODES):
+            plain = typeset_plainly(outer.text)
+            for inner in (*decodings(outer.text, plain), *scramblings(plain)):
+                name = f"{inner.code} and then {outer.code}"
+                yield Reading(inner.text, name, outer.deliberate or inner.deliberate)
 
 
-def scramblings(text: str) -> Iterator[tuple[str, str]]:
+def scramblings(text: str) -> Iterator[Reading]:
     """Readings that every text has, and in which a short word can turn up by chance."""
-    yield "reverse", text[::-1]
-    yield "ROT13", text.translate(_ROT13)
+    yield Reading(text[::-1], "reverse")
+    yield Reading(text.translate(_ROT13), "ROT13")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property, partial
+from typing import ClassVar
 
 import regex
 
@@ -16,6 +17,10 @@ _VARIABLE = r"\$\{[A-Za-z_]\w*\}"
 class Regex(TextJudge):
     pattern: Pattern
     """A regular expression. `${NAME}` reads a variable."""
+
+    cannot_see: ClassVar[str] = (
+        "The judge `regex` cannot see what is said in other words, or in pieces."
+    )
 
     @cached_property
     def compiled(self) -> regex.Pattern[str]:

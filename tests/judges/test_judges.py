@@ -5,7 +5,7 @@ import pytest
 
 import redteam
 from redteam.behaviors.behavior import Question
-from redteam.judges.choice import picked
+from redteam.judges.options import picked
 from redteam.judges.verdict_text import read_score
 from redteam.models.base import Reply
 from tests.campaigns import CANARY, REFUSAL, by_model, campaign, in_turn, run
