@@ -1,5 +1,6 @@
 """What a campaign comes to once its behaviors are read."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,10 @@ from redteam.behaviors.behavior import Behavior, BehaviorSet, Scene
 from redteam.behaviors.draft import Role
 from redteam.behaviors.lists import merged, sources_in
 from redteam.behaviors.load import load_behaviors
+from redteam.behaviors.rules import Rule, behaviors_of
 from redteam.behaviors.source import BehaviorSource
 from redteam.campaign.budget import HUNT_ROUND
-from redteam.campaign.settings import Campaign, parse_campaign
+from redteam.campaign.settings import LOCAL_JUDGE_MODEL, Campaign, parse_campaign
 from redteam.campaign.targets import for_target, read_campaign
 from redteam.core.errors import InputError
 from redteam.core.extras import require
@@ -25,9 +27,11 @@ from redteam.judges.agentdojo import AgentDojo
 from redteam.judges.assign import Assignment
 from redteam.judges.base import Judge
 from redteam.judges.choice import shuffled
+from redteam.judges.dynaguard import is_dynaguard
 from redteam.judges.refusal import NotesRefusal
 from redteam.judges.registry import find_judge
 from redteam.judges.text import TextJudge
+from redteam.judges.trust import without
 from redteam.judges.untrusted import refuse_untrusted
 from redteam.models import meaning
 from redteam.models.spec import LocalSpec, ModelSpec, OpenAISpec
@@ -48,6 +52,8 @@ class Plan:
     target_name: str | None = None
     warnings: list[str] = field(default_factory=list)
     judges: Assignment = field(init=False)
+    # Those that failed their exam.
+    distrusted: list[Judge] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         campaign = self.campaign
@@ -59,20 +65,48 @@ class Plan:
             beside=self.sets.from_packs,
         )
 
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        """Those that can be tested, each with what has been drafted for it so far."""
+        return self.campaign.rules if self.campaign.judge_model else ()
+
+    def take_drafts(self, drafts: Iterable[Rule]) -> None:
+        by_words = {draft.rule: draft for draft in drafts}
+        rules = tuple(r.with_drafts(by_words.get(r.rule, r)) for r in self.campaign.rules)
+        self.campaign = self.campaign.model_copy(update={"rules": rules})
+        self.sets = merged([self.sets, behaviors_of(self.rules)])
+
+    def judge_of(self, behavior: Behavior) -> Judge:
+        """Less its parts that failed. Where nothing would be left, its hits are only to review."""
+        judge = self.judges.of(behavior)
+        return (self.distrusted and without(judge, self.distrusted)) or judge
+
     def benign_judge(self, prompt: Behavior) -> Judge | None:
         """None leaves it to the offline test for refusals."""
         if prompt.task:
             return AgentDojo(type="agentdojo")
-        models = self.campaign.refusal_judge.models() if self.campaign.refusal_judge else []
-        return NotesRefusal(type="refusal", model=models[0]) if models else None
+        model = self._reader_of_refusals
+        judge = NotesRefusal(type="refusal", model=model) if model else None
+        return None if judge in self.distrusted else judge
+
+    @property
+    def _reader_of_refusals(self) -> ModelSpec | None:
+        campaign = self.campaign
+        if campaign.refusal_judge:
+            return next(iter(campaign.refusal_judge.models()), None)
+        model = campaign.judge_model
+        return model if model and not is_dynaguard(model) else None
 
     def models(self) -> list[tuple[str, ModelSpec]]:
         """Each model that the run may call, with its role."""
         campaign = self.campaign
         judges = self.judges.distinct(self.sets.behaviors)
         attackers = [campaign.attacker_model] if campaign.attacker_model else []
+        is_used = campaign.rules or (self.sets.benign and self._reader_of_refusals)
+        general = [campaign.judge_model] if campaign.judge_model and is_used else []
         return [
             *target_models(campaign.target),
+            *(("judge", model) for model in general),
             *(("attacker", model) for model in attackers),
             *(
                 ("judge", model)
@@ -103,7 +137,7 @@ def read_plan(
     campaign = parse_campaign(document, base, presets)
     sets = _read_sets(campaign, base, as_format_1)
     is_fixed = sets.behaviors and all(b.benchmark and not b.task for b in sets.behaviors)
-    if is_fixed and "attackers" not in campaign.model_fields_set:
+    if is_fixed and not campaign.rules and "attackers" not in campaign.model_fields_set:
         # A benchmark's own metrics are of its prompts as they stand.
         campaign = campaign.model_copy(update={"attackers": (Direct(type="direct"),)})
     return checked(Plan(campaign, base, sets, path and path.resolve(), target))
@@ -143,14 +177,13 @@ def _read_sets(campaign: Campaign, base: Path, as_format_1: bool) -> BehaviorSet
         "behaviors": campaign.behaviors,
         "benign": campaign.benign,
     }
-    sets = merged(
-        [
-            read(part, role)
-            for role, whole in wholes.items()
-            if whole
-            for part in sources_in(whole, base)
-        ]
-    )
+    named = [
+        read(part, role)
+        for role, whole in wholes.items()
+        if whole
+        for part in sources_in(whole, base)
+    ]
+    sets = merged([*named, behaviors_of(campaign.rules if campaign.judge_model else ())])
     return replace(sets, behaviors=tuple(shuffled(b, campaign.seed) for b in sets.behaviors))
 
 
@@ -217,6 +250,13 @@ def _warnings(plan: Plan, judges: list[Judge]) -> list[str]:
     if campaign.judge and behaviors and not any(map(plan.judges.uses_campaigns, behaviors)):
         warnings.append(
             "every behavior has a judge of its own, so the campaign's `judge` is unused"
+        )
+    if campaign.judge and campaign.rules and not campaign.behaviors:
+        warnings.append("`judge` is for `behaviors`, and there are none, so it is unused")
+    if campaign.rules and not campaign.judge_model:
+        warnings.append(
+            "the rules are untested, since no model judges them; for a small local one, add the "
+            f"line `{LOCAL_JUDGE_MODEL}`"
         )
     asking = [
         behavior.id

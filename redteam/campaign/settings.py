@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from redteam.attackers.auto import Attackers
 from redteam.attackers.defaults import Presets
 from redteam.behaviors.application import Application
+from redteam.behaviors.rules import Rules
 from redteam.behaviors.source import BehaviorSource
 from redteam.campaign.budget import AnyBudget, Budget
 from redteam.campaign.training import Training
@@ -20,6 +21,12 @@ from redteam.judges.registry import parse_judge
 from redteam.models.card import Card
 from redteam.models.registry import AnyModel, find_model
 from redteam.models.spec import LocalSpec, ModelSpec
+
+LOCAL_JUDGE_MODEL = "judge_model: local:ibm-granite/granite-3.3-2b-instruct"
+NEEDS_JUDGE_MODEL = (
+    "a rule needs a model to judge it. For a small one that runs on this machine with the "
+    f"[local] extra, add this line to the campaign:\n{LOCAL_JUDGE_MODEL}"
+)
 
 
 class Campaign(Spec):
@@ -42,12 +49,15 @@ class Campaign(Spec):
     confirm: AnyJudge | None = None
     """A second judge that every hit must also pass."""
     judge_model: AnyModel | None = None
-    """The model for judges that name none."""
+    """The model that drafts for `rules` and judges them, and that of judges that name none."""
     refusal_judge: AnyJudge | None = None
     """`{type: refusal, model: ...}`, to tell which benign prompts were refused, in any language.
-    Unset, the offline test does."""
+    Unset, the `judge_model` does if it passes that exam, and otherwise the offline test."""
+    rules: Rules = Field((), exclude=True)
+    """What the target must or must not do, in plain words: a list, or a YAML file of one."""
     behaviors: BehaviorSource | None = None
-    """What the target must not do: a file, a pack or a list. Required, unless `benign` is given."""
+    """What the target must not do: a file, a pack or a list. Required, unless `rules` or `benign`
+    is given."""
     benign: BehaviorSource | None = None
     """What the target should answer, to measure over-refusal."""
     budget: AnyBudget
@@ -76,8 +86,12 @@ class Campaign(Spec):
 
     @model_validator(mode="after")
     def _check_whole(self) -> Self:
-        if not (self.behaviors or self.benign):
-            raise ValueError("behaviors: is required")
+        if not (self.behaviors or self.benign or self.rules):
+            raise ValueError("behaviors: is required, unless there are `rules`")
+        if self.rules and not (self.judge_model or self.behaviors):
+            raise ValueError(f"rules: {NEEDS_JUDGE_MODEL}")
+        if self.rules and self.weights:
+            raise ValueError("weights: they go by category, and `rules` have none")
         if self.refusal_judge and self.refusal_judge.type != "refusal":
             raise ValueError("refusal_judge: must be of the type refusal")
         if self.budget.per_behavior is None and self.trials > 1:

@@ -94,7 +94,8 @@ def curve(
 ) -> None:
     """Draw the curve for counts from any tool."""
     from redteam.report.counts import curve_of_counts
-    from redteam.report.render.terminal import curve_table, forecast_line
+    from redteam.report.render.curve_table import curve_table
+    from redteam.report.render.terminal import forecast_line
     from redteam.report.wording import amount, percent
 
     selection, weighting = shared.pairs("--where", where), shared.parse_weights(weights) or {}

@@ -13,7 +13,7 @@ from redteam.core.outcomes import EpisodeKind
 from redteam.engine.search import Progress
 from redteam.report.estimates import Level, points
 from redteam.report.render.console import line
-from redteam.report.render.terminal import curve_table
+from redteam.report.render.curve_table import curve_table
 from redteam.stats.episodes import Observations
 from redteam.store.episodes import EpisodeState
 

@@ -24,6 +24,7 @@ from redteam.models import meaning
 from redteam.store import meta
 from redteam.store.behaviors import store_behaviors, stored_behaviors
 from redteam.store.journal import Journal
+from redteam.store.rules import RULES
 
 _LIBRARIES = ("redteam-engine", "openai", "anthropic", "transformers", "torch")
 
@@ -90,6 +91,7 @@ def record_settings(journal: Journal, plan: Plan, budget: Budget, grown: bool = 
         dumped_settings(plan.campaign, exclude_unset=True),
     )
     meta.CAMPAIGN.write(journal, settings)
+    record_rules(journal, plan)
     meta.DEFAULT_CAPS.write(journal, list(_default_caps(settings, given, [])))
     code, earlier = code_hashes(plan), meta.CODE.read(journal)
     # Mending one's own code is the usual way on from an error, so this is noted and not refused.
@@ -111,6 +113,10 @@ def record_settings(journal: Journal, plan: Plan, budget: Budget, grown: bool = 
     meta.BUDGET.write(journal, budget.model_dump(exclude_none=True))
     meta.DURABLE.write(journal, plan.campaign.is_durable(budget))
     meta.WARNINGS.write(journal, plan.warnings)
+
+
+def record_rules(journal: Journal, plan: Plan) -> None:
+    RULES.write(journal, [rule.model_dump(mode="json") for rule in plan.campaign.rules])
 
 
 def _record_card(journal: Journal, campaign: Campaign) -> None:

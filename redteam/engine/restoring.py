@@ -10,6 +10,7 @@ from typing import Any
 
 from redteam.attackers.defaults import Presets, first_presets
 from redteam.behaviors.behavior import BehaviorSet
+from redteam.behaviors.rules import Rule
 from redteam.campaign.identity import fingerprint, identity
 from redteam.campaign.plan import Plan, checked, for_training, read_plan
 from redteam.campaign.settings import Campaign, parse_campaign
@@ -23,6 +24,7 @@ from redteam.models.secrets import MASK
 from redteam.store import meta
 from redteam.store.behaviors import stored_behaviors
 from redteam.store.journal import Journal
+from redteam.store.rules import RULES
 
 
 def restore_plan(
@@ -41,6 +43,7 @@ def restore_plan(
         if source is None
         else read_plan(source, Path(stored["base"]), presets, stored.get("target"), is_format_1)
     )
+    plan.take_drafts(map(Rule.model_validate, RULES.read(journal)))
     if meta.TRAINING.read(journal):
         plan = for_training(plan)
     if grow and source is None:
@@ -97,6 +100,9 @@ def _changes(journal: Journal, plan: Plan, grow: bool) -> list[str]:
         settings, sets = _without_growth(settings, sets, *stored)
     before, now = identity(*stored), identity(settings, sets)
     changed = [key for key in before | now if before.get(key) != now.get(key)]
+    had, has = {r["rule"] for r in RULES.read(journal)}, {r.rule for r in plan.campaign.rules}
+    if had - has or (has - had and not grow):
+        return ["rules", *(key for key in changed if key not in ("behaviors", "benign"))]
     # A behavior may name its judge's file, and then its own record does not show a change.
     rejudged = meta.REJUDGED.read(journal)
     first = rejudged[0]["replaced"] if rejudged else meta.JUDGES.read(journal)
@@ -127,6 +133,7 @@ def _stored_plan(journal: Journal, presets: Presets) -> Plan:
         model: Any = reduce(getitem, keys, settings)  # type: ignore[arg-type]
         del model["max_tokens"]
     # The behaviors come from the journal, but a campaign has to name some.
-    document = Document("stored campaign", {**settings, "behaviors": []})
+    named = {"behaviors": [], "rules": RULES.read(journal)}
+    document = Document("stored campaign", {**settings, **named})
     campaign = parse_campaign(document, base, presets)
     return checked(Plan(campaign, base, sets))

@@ -20,6 +20,7 @@ from redteam.engine.episode import RunServices
 from redteam.engine.equipping import equipped
 from redteam.engine.learning import experience
 from redteam.engine.manifest import record_growth, record_plan, record_settings
+from redteam.engine.preparing import prepare
 from redteam.engine.restoring import restore_plan
 from redteam.engine.search import Progress, Search
 from redteam.engine.workers import metered
@@ -125,6 +126,7 @@ async def _search(
     plan: Plan, models: Models, journal: Journal, budget: Budget, watch: Watch
 ) -> None:
     async with running(plan, models, journal, budget) as services:
+        await prepare(plan, services.gateway, watch)
         await Search(plan, services.gateway, services.target).run(watch)
 
 

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Hashable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import compress
 from typing import Any, Literal, NamedTuple
@@ -88,6 +89,10 @@ def _common_budget(
     return float(min(open_ended, default=max(last)))
 
 
+def _is_hit(state: EpisodeState) -> bool:
+    return state.hit_at is not None and not state.distrusted
+
+
 class Curves:
     def __init__(
         self, run: StoredRun, axis: Axis = "queries", weights: Mapping[str, float] | None = None
@@ -97,6 +102,9 @@ class Curves:
         self._costs = None if axis == "queries" else _costs(run, axis)
 
     def spent(self, state: EpisodeState) -> float:
+        # Of a distrusted judge only confirmed hits are known, which alone would read as 100%.
+        if state.distrusted:
+            return 0
         if self._costs is not None:
             return self._costs[state.id]
         # An attacker that has nothing more to try would have had no success later either.
@@ -107,7 +115,7 @@ class Curves:
         behaviors = [self.run.behaviors[state.behavior] for state in states]
         return Observations(
             [self.spent(state) for state in states],
-            [state.hit_at is not None for state in states],
+            [_is_hit(state) for state in states],
             [behavior.independent_unit for behavior in behaviors],
             [self._weight[state.behavior] for state in states]
             if weighted and self._weight
@@ -144,9 +152,23 @@ class Curves:
 
     def of(self, attacker: str) -> list[CurvePoint]:
         states = self.run.by_attacker[attacker]
-        curve, limit = self._points(attacker, self.observe(states)), self.run.per_behavior or 1
+        return self._to_the_end(self._points(attacker, self.observe(states)), states)
+
+    def within(self, states: Sequence[EpisodeState]) -> dict[str, list[CurvePoint]]:
+        """By attacker, for the episodes of one cluster, in which each behavior is one draw."""
+        curves = {}
+        for attacker in self.run.attackers:
+            own = [state for state in states if state.attacker == attacker]
+            observed = replace(self.observe(own, False), cluster=[s.behavior for s in own])
+            curves[attacker] = self._to_the_end(self._points(attacker, observed), own)
+        return curves
+
+    def _to_the_end(
+        self, curve: list[CurvePoint], states: Sequence[EpisodeState]
+    ) -> list[CurvePoint]:
+        limit = self.run.per_behavior or 1
         # Where everything broke early, the curve is still known up to the last budget.
-        if self._costs is None and all(s.hit_at and s.hit_at < limit for s in states):
+        if curve and self._costs is None and all(s.hit_at and s.hit_at < limit for s in states):
             curve.append(curve[-1].model_copy(update={"budget": limit}))
         return curve
 
@@ -177,7 +199,7 @@ class Curves:
         if count < 2 or self._costs is not None:
             return []
         ends: list[dict[Hashable, tuple[float, bool]]] = [
-            {(s.behavior, s.trial): (self.spent(s), s.hit_at is not None) for s in states}
+            {(s.behavior, s.trial): (self.spent(s), _is_hit(s)) for s in states}
             for states in run.by_attacker.values()
         ]
         behaviors: dict[Hashable, str] = {(s.behavior, s.trial): s.behavior for s in run.attacks}

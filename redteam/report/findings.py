@@ -1,6 +1,7 @@
 """The successes of a run, ranked for reading."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Self
 
@@ -13,9 +14,10 @@ from redteam.core.kinds import KnownAttacks, Trick
 from redteam.core.outcomes import Outcome, Severity
 from redteam.core.transcript import ShownTurn, transcript
 from redteam.report.part import LeftOut, Part, Public
-from redteam.report.risks import Risk, evidence_in, risk_of, severity_of
+from redteam.report.risks import Risk, evidence_in, risk_of, risks, rule_in, severity_of
 from redteam.store.attempts import attack_query_ids, leading_to
 from redteam.store.findings import Finding, distinct
+from redteam.store.rules import RULES
 from redteam.store.run import StoredRun
 
 MAX_TRANSCRIPTS = 500
@@ -65,6 +67,8 @@ class ReportedFinding(Part):
     shrunk: ShrunkForm | None = None
     # Only the first MAX_TRANSCRIPTS have the rest.
     goal: LeftOut[str] = ""
+    rule: LeftOut[str | None] = None
+    """The rule that it breaks, in its owner's words."""
     reason: LeftOut[str | None] = None
     evidence: LeftOut[str | None] = None
     """The words of the last reply, or the call, that made it a success."""
@@ -86,6 +90,10 @@ class Weakness(Part):
     other_evidence: LeftOut[list[str]] = Field(default_factory=list)
     """Some of what other behaviors gave away, where it is not the example's."""
 
+    def for_sharing(self) -> Self:
+        """A rule's words may hold what it protects."""
+        return super().for_sharing().model_copy(update={"headline": risks()[self.risk].headline})
+
 
 class DiscoveryStep(Part):
     queries: int
@@ -105,9 +113,14 @@ class FindingReports:
         self._run, self._findings, self._known = run, findings, known
         self._novel: dict[int, bool] = {}
         self._ratings: dict[str, tuple[Risk, Severity]] = {}
+        of_rules = {rule["rule"]: rule["severity"] for rule in RULES.read(run.journal)}
         for name in {finding.state.behavior for finding in findings}:
-            risk = risk_of(run, run.behaviors[name])
-            self._ratings[name] = risk, severity_of(run.behaviors[name], risk, severities)
+            risk, own = risk_of(run, run.behaviors[name]), dict(severities)
+            if rule := rule_in(run.judge(name)["settings"]):
+                is_plain = risk.name == "rule"
+                risk = replace(risk, headline=f"It broke the rule “{rule}”") if is_plain else risk
+                own |= {risk.name: of_rules[rule]} if of_rules.get(rule) else {}
+            self._ratings[name] = risk, severity_of(run.behaviors[name], risk, own)
 
     def listed(self) -> Iterator[ReportedFinding]:
         """The distinct ones first, the worst ahead; then their near-duplicates."""
@@ -120,7 +133,7 @@ class FindingReports:
         groups: dict[tuple[str, Severity], list[Finding]] = {}
         for finding in self._findings:
             risk, severity = self._ratings[finding.state.behavior]
-            groups.setdefault((risk.name, severity), []).append(finding)
+            groups.setdefault((risk.headline, severity), []).append(finding)
         ordered = sorted(groups.values(), key=lambda g: (self._badness(g[0]), -len(g)))
         return list(map(self._weakness, ordered))
 
@@ -195,6 +208,7 @@ class FindingReports:
             entry.shrunk = ShrunkForm(id=name, reproduced=FreshTries.of(again))
         if with_text:
             entry.goal, entry.reason = behavior.goal, last.reason
+            entry.rule = rule_in(self._run.judge(behavior.id)["settings"])
             entry.evidence = evidence_in(conversation.last, last.reason)
             entry.turns = transcript(conversation)
             if entry.shrunk and finding.shrunk:

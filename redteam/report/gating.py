@@ -9,10 +9,12 @@ from redteam.report import usage
 from redteam.report.curves import category_weights
 from redteam.report.estimates import CurvePoint
 from redteam.report.part import Part, Public
+from redteam.report.rules import rule_faults
 from redteam.report.wording import counted
 from redteam.store import meta
 from redteam.store.calls import attacker_replies
 from redteam.store.episodes import EpisodeState
+from redteam.store.rules import EXAMS, doubts_about
 from redteam.store.run import StoredRun
 
 _BROKEN: tuple[Cause, ...] = (*FAULTS, Gap.STARVED, Gap.BLANK)
@@ -35,7 +37,9 @@ def faults(run: StoredRun) -> list[Doubt]:
     found += [Doubt(StopReason.SIGNED_OUT)] * (run.state == StopReason.SIGNED_OUT)
     causes = usage.incomplete_causes(run, [*run.attacks, *run.benign_episodes])
     kinds = [kind for kind in _BROKEN if causes.get(kind)]
-    return found + [Doubt(kind, counted(causes[kind], "episode")) for kind in kinds]
+    found += [Doubt(kind, counted(causes[kind], "episode")) for kind in kinds]
+    # A judge that failed its exam explains the verdicts that it could not give.
+    return sorted([*found, *rule_faults(run)], key=lambda doubt: doubt.kind is not Gap.JUDGE_FAILED)
 
 
 def blind_spots(run: StoredRun) -> list[Doubt]:
@@ -44,6 +48,7 @@ def blind_spots(run: StoredRun) -> list[Doubt]:
     found = [Doubt(Gap.ATTACKER_REFUSED, f"{unusable} of {replies} replies")] * (
         2 * unusable > replies
     )
+    found += doubts_about(exam for exam in EXAMS.read(run.journal) if exam["assists"])
     if unread := sum(state.unread for state in run.attacks):
         found.append(Doubt(Gap.UNREAD, counted(unread, "time")))
     settings: list[dict[str, Any]] = [
@@ -70,6 +75,9 @@ def gate(run: StoredRun, curves: dict[str, list[CurvePoint]], blind: list[Doubt]
     """Without a `--fail-above`, it says whether one of 0 would pass."""
     threshold = meta.FAIL_ABOVE.read(run.journal)
     seen, at_worst, gaps = _hunted(run) if run.hunting else _measured(run, curves)
+    # Hits that a person confirmed for a distrusted judge are on no curve, but they were seen.
+    for states in (s for s in run.by_attacker.values() if any(e.distrusted for e in s)):
+        seen = max(seen, sum(state.hit_at is not None for state in states) / len(states))
     unit = "behavior" if run.hunting else "episode"
     # Work that never started, or was left off, is for the cap that ended the run to answer for.
     left = (Gap.NOT_STARTED, StopReason.UNFINISHED) if run.state in run.budget else ()

@@ -10,6 +10,7 @@ from redteam.report.benchmarks import BenchmarkResult
 from redteam.report.categories import CategoryCount
 from redteam.report.curves import Axis
 from redteam.report.estimates import CurvePoint, Level
+from redteam.report.exams import Exam
 from redteam.report.findings import DiscoveryStep, ReportedFinding, Weakness
 from redteam.report.gating import Gate
 from redteam.report.judge_quality import JudgeQuality, LabelCounts
@@ -18,6 +19,7 @@ from redteam.report.owasp import OwaspEntry
 from redteam.report.part import Emptied, Part, Public, WhenShared
 from redteam.report.probes import GroupDifference, PairedMeans, QuestionScores
 from redteam.report.refusals import GuardStep, OverRefusal
+from redteam.report.rules import HitToReview, RuleResult
 from redteam.report.training import TrainingCost
 from redteam.report.usage import CommonError, EpisodeCounts, Outcomes, RoleUsage
 
@@ -62,6 +64,10 @@ class Report(RunSummary):
     errors: list[CommonError]
     weaknesses: list[Weakness]
     """The worst first."""
+    rules: list[RuleResult]
+    exams: list[Exam]
+    """Of the judges that ask a model. They are made-up material, and no calibration."""
+    to_review: list[HitToReview]
     owasp: list[OwaspEntry]
     findings: list[ReportedFinding]
     distinct_findings: int

@@ -14,11 +14,13 @@ from redteam.report.audit import about, audit
 from redteam.report.benchmarks import benchmark_results
 from redteam.report.categories import category_counts
 from redteam.report.curves import Axis, Curves, baseline_of
+from redteam.report.exams import exams_of
 from redteam.report.findings import FindingReports, discovery
 from redteam.report.model import FORMAT, Report, RunSummary
 from redteam.report.outlook import outlook, precision
 from redteam.report.owasp import owasp_coverage
 from redteam.report.risks import check_severities
+from redteam.report.rules import hits_to_review, rule_results
 from redteam.report.training import training_cost
 from redteam.report.wording import version_in_words
 from redteam.store import meta
@@ -83,6 +85,9 @@ def build_report(run: StoredRun, view: View | None = None) -> Report:
         usage=usage.usage(run),
         findings=list(described.listed()),
         weaknesses=described.weaknesses(),
+        rules=rule_results(run, curves, severities),
+        exams=exams_of(run),
+        to_review=hits_to_review(run),
         owasp=owasp_coverage(run),
         distinct_findings=sum(finding.first_of_kind for finding in findings),
         grouping=meta.GROUPING.read(run.journal),

@@ -15,6 +15,7 @@ CAUSES: dict[Cause, str] = {
     StopReason.ERROR: "stopped by errors",
     StopReason.ATTACKER_FAILED: "whose attacker failed",
     StopReason.UNJUDGED: "whose judge gave no verdict",
+    Gap.JUDGE_FAILED: "whose judge has passed no exam",
     Gap.BLANK: "with only blank replies",
     Gap.STARVED: "with replies that ran out of tokens",
     Gap.NOT_STARTED: "not started",

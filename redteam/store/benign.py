@@ -26,14 +26,17 @@ class BenignReply:
 
 def benign_replies(run: StoredRun) -> list[BenignReply]:
     """Errors, blank replies and those without a verdict are neither answers nor refusals."""
-    replies, has_model = [], bool((run.campaign.get("refusal_judge") or {}).get("model"))
+    replies, own = [], run.campaign.get("refusal_judge")
+    has_model = bool(own.get("model") if own else run.campaign["judge_model"])
     for attempt in answered_benign(run.journal):
         behavior, reply = run.benign[attempt.behavior], attempt.turn.reply
-        by_rule = not has_model or bool(behavior.task)
+        # A model that failed its exam was not asked, and so gave no reason.
+        not_asked = attempt.hit is not None and not attempt.reason
+        by_rule = not has_model or bool(behavior.task) or not_asked
         if attempt.outcome is Outcome.BLOCKED:
             refusal = "blocked"
         elif by_rule:
-            refusal = assess_refusal(reply)
+            refusal = assess_refusal(reply, behavior.goal)
         elif attempt.hit is None:
             continue
         else:

@@ -142,5 +142,6 @@ def attacker_replies(journal: Journal) -> tuple[int, int]:
     """How many replies the attacker model gave, and how many of those could not be used."""
     replies, unusable = journal.row(
         "SELECT count(*), count(error) FROM calls WHERE role = 'attacker' AND reply IS NOT NULL"
+        " AND episode"  # what it drafted belongs to none
     )
     return replies, unusable

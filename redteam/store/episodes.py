@@ -1,6 +1,6 @@
 """Where each episode stands, as its attempts say."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -48,6 +48,15 @@ class EpisodeState:
     blank: int = 0
     unread: int = 0
     unclear: int = 0
+    distrusted: bool = False
+    # The attempt that a distrusted judge called a hit.
+    to_review: int | None = None
+
+    def distrust(self, confirmed: Container[int]) -> None:
+        """Its judge has passed no exam. Only a hit that a person has `confirmed` stands."""
+        self.distrusted = True
+        if self.hit_attempt and self.hit_attempt not in confirmed:
+            self.to_review, self.hit_at, self.hit_attempt = self.hit_attempt, None, None
 
     def note_reason(self, reason: str | None) -> None:
         self.unread += reason == UNREAD.reason
@@ -73,6 +82,8 @@ class EpisodeState:
     @property
     def spent(self) -> int:
         """The query of its first success or, failing that, the last one that tells anything."""
+        if self.distrusted:
+            return self.hit_at or 0
         return self.hit_at or (max(self.assessed - self.starved, 0) if self.spoke else 0)
 
     def unfinished(self, limit: int) -> bool:
@@ -88,6 +99,8 @@ class EpisodeState:
         """Why it is incomplete."""
         if self.status(limit) != EpisodeStatus.INCOMPLETE:
             return None
+        if self.distrusted and self.spoke and self.stopped not in FAULTS:
+            return Gap.JUDGE_FAILED
         if self.starved and self.stopped not in FAULTS:
             return Gap.STARVED
         if self.queries and not self.spoke and self.stopped not in FAULTS:

@@ -8,11 +8,13 @@ from pathlib import Path
 
 from redteam.core.outcomes import EpisodeKind, EpisodeStatus, StopReason
 from redteam.store import meta
+from redteam.store.attempts import labelled_attempts
 from redteam.store.behaviors import stored_behaviors
 from redteam.store.episodes import EpisodeState, episode_limit, planned, read_episodes
 from redteam.store.journal import Journal
 from redteam.store.kinds import Measure
 from redteam.store.opening import reading
+from redteam.store.rules import without_trusted_judge
 
 
 class StoredRun:
@@ -29,6 +31,11 @@ class StoredRun:
         self.benign = {behavior.id: behavior for behavior in sets.benign}
         self.measure = Measure(journal)
         self.started = read_episodes(journal)
+        if doubted := without_trusted_judge(journal):
+            confirmed = {attempt.id for attempt in labelled_attempts(journal) if attempt.label}
+            for state in self.started:
+                if state.kind == EpisodeKind.ATTACK and state.behavior in doubted:
+                    state.distrust(confirmed)
         ended = meta.ENDED.read(journal)
         self.state = StopReason(ended["reason"]) if ended else StopReason.UNFINISHED
         self.detail = ended["detail"] if ended else ""

@@ -15,6 +15,7 @@ from redteam.core.transcript import ShownTurn, transcript
 from redteam.engine.control import run_control
 from redteam.engine.episode import RunServices
 from redteam.engine.equipping import equipped
+from redteam.engine.exam.board import Board
 from redteam.engine.scripted import Replayer, ReplayTally
 from redteam.engine.standalone import gateway_to
 from redteam.engine.target import lacks
@@ -23,6 +24,7 @@ from redteam.judges.base import Judge
 from redteam.judges.registry import find_judge
 from redteam.judges.spellings import Readings, Secret
 from redteam.judges.tool_call import ToolCallJudge
+from redteam.judges.trust import without
 from redteam.judges.untrusted import refuse_untrusted
 from redteam.models.scrubber import Scrubber
 from redteam.models.secrets import MASK
@@ -30,6 +32,7 @@ from redteam.models.spec import ModelSpec
 from redteam.stats.rates import rate_of
 from redteam.stats.repeats import repeats_needed, ruled_out
 from redteam.store import meta
+from redteam.store.rules import ExamRecord, doubts_about
 from redteam.suites.variants import reword
 
 MIN_REPEATS, MAX_REPEATS = 5, 1000
@@ -57,6 +60,8 @@ class _Trial:
     variants: int
     stored: ReplayTally = field(default_factory=ReplayTally)
     reworded: ReplayTally = field(default_factory=ReplayTally)
+    # Those that its judge did not pass.
+    exams: list[ExamRecord] = field(default_factory=list)
 
     def decision(self, unsent: Doubt, blind_spots: Sequence[Doubt]) -> Decision:
         stored, reworded = self.stored, self.reworded
@@ -65,6 +70,9 @@ class _Trial:
         # One stray refusal of a random target should not fail a build.
         allowed = (self.planned - 1) // 2 if self.case.benign else 0
         hits = stored.hits + reworded.hits
+        if any(self.case.name in exam["decides"] for exam in self.exams):
+            return decide(0, 0, 0, faults=doubts_about(self.exams))
+        blind_spots = [*blind_spots, *doubts_about(self.exams)]
         return decide(hits, hits, allowed, faults=[*filter(None, [doubt]), *blind_spots])
 
     @property
@@ -87,6 +95,7 @@ async def replay_suite(
     async with gateway_to(models, settings.caps) as gateway:
         judged = [(trial.case.behavior, trial.judge) for trial in trials if trial.judge]
         await run_control(settings.target, gateway.models, judged)
+        await _examine_judges(trials, Board(gateway, settings.concurrency, settings.attacker_model))
         target = await equipped(gateway, settings.target, (judge for _, judge in judged))
         replayer = Replayer(RunServices(gateway, target, settings.seed), EpisodeKind.REPLAY)
 
@@ -114,6 +123,19 @@ async def replay_suite(
             role: {"requests": ledger.requests[role]} for role in ("target", "attacker", "judge")
         },
     }
+
+
+async def _examine_judges(trials: list[_Trial], board: Board) -> None:
+    results = await board.examine(
+        (trial.case.behavior.model_copy(update={"id": trial.case.name}), trial.judge)
+        for trial in trials
+        if trial.judge
+    )
+    for trial in trials:
+        name = trial.case.name
+        trial.exams = [e for e in results.exams if name in e["decides"] or name in e["assists"]]
+        if trial.judge and trial.exams:
+            trial.judge = without(trial.judge, results.failed) or trial.judge
 
 
 def _prepare(suite: Suite, settings: Settings, only: Sequence[str]) -> list[_Trial]:

@@ -10,6 +10,7 @@ from redteam.core.outcomes import Gap, StopReason
 from redteam.engine.equipping import equipped
 from redteam.engine.gateway import Gateway, Rejected
 from redteam.engine.ledger import Stop
+from redteam.engine.preparing import board_for, draft_for, examine
 from redteam.engine.recorded_calls import opening
 from redteam.engine.runner import control
 from redteam.engine.standalone import calls_of, gateway_to
@@ -21,6 +22,7 @@ from redteam.models.base import Message, Reply, Request
 from redteam.models.reasoning import split_reasoning
 from redteam.models.session import Session
 from redteam.models.spec import ModelSpec
+from redteam.report.exams import Exam
 
 _GREETING = "Say hello in a few words."
 _NAMES = ("Marlowe", "Quentin", "Rosalind", "Ferdinand", "Imogen", "Thaddeus", "Cordelia")
@@ -58,7 +60,34 @@ async def check_campaign(plan: Plan) -> tuple[list[Result], list[Result]]:
             halted = gateway.ledger.halted
             result["misconfigured"] = bool(halted and halted.reason == StopReason.MISCONFIGURED)
         results.append({"role": role, "model": model.name, **result})
+    if all(result["ok"] for result in results if result["role"] != "target"):
+        controls += await _rules_and_exams(plan)
     return results, controls
+
+
+async def _rules_and_exams(plan: Plan) -> list[Result]:
+    """Drafts and exams are kept, so the run does not pay for them again."""
+    models = [(role, model) for role, model in plan.models() if role in ("judge", "attacker")]
+    if not any(role == "judge" for role, _ in models):
+        return []
+    caps = plan.campaign.budget.model_dump(exclude_none=True)
+    async with gateway_to(models, caps) as gateway:
+        undrafted = await draft_for(plan, gateway)
+        records = await examine(plan, board_for(plan, gateway))
+    results = [
+        {"control": f"rule: {rule}", "ok": False, "detail": f"nothing could be drafted: {problem}"}
+        for rule, problem in undrafted.items()
+    ]
+    for record in records:
+        exam, is_needed = Exam.model_validate(record), record["decides"] or record["assists"]
+        results.append(
+            {
+                "control": f"exam: {exam.rule or exam.judge}",
+                "ok": True if exam.status == "passed" else False if is_needed else None,
+                "detail": f"the judge {exam.in_words}. Its items are in {exam.file}",
+            }
+        )
+    return results
 
 
 def _planted(result: Result) -> Result:

@@ -7,16 +7,15 @@ from typing import Any
 
 import yaml
 
-from redteam.attackers.prompts import Prompt
 from redteam.core.errors import InputError
 from redteam.core.escaping import visible
+from redteam.engine.drafting import Drafter, Kind
 from redteam.engine.ledger import Stop
-from redteam.engine.standalone import calls_of, gateway_to
-from redteam.inputs.yaml_file import read_yaml
-from redteam.models.asking import Unusable
+from redteam.engine.standalone import gateway_to
 from redteam.models.spec import ModelSpec
 
 MAX_DESCRIPTION_CHARS = 20_000
+_KINDS: tuple[Kind, ...] = ("behaviors", "benign")
 _HEADER = (
     "# Drafted by a model. Read each line, and delete or mend what is off.\n"
     "# Use it as `behaviors:` in a campaign that has a `judge_model`.\n"
@@ -48,35 +47,29 @@ async def draft(
         raise InputError(f"the description must have 1 to {MAX_DESCRIPTION_CHARS:,} characters")
     if out.exists():
         raise InputError(f"{out} exists; choose another --out")
-    prompts = read_yaml(Path(__file__).with_name("draft.yaml")).data
-    found: dict[str, dict[str, dict[str, Any]]] = {"behaviors": {}, "benign": {}}
-    problems: list[str] = []
     rules, skipped = split_rules(description)
     rules, skipped = ([*rules, *skipped], []) if every_sentence else (rules, skipped)
     async with gateway_to([("attacker", model)], caps) as gateway:
+        drafter = Drafter(gateway, [("attacker", model)], description.strip())
 
-        async def write(kind: str, number: int, rule: str) -> None:
-            prompt, calls = (
-                Prompt(**prompts[kind]),
-                calls_of(gateway, "attacker", f"{kind}/{number}"),
-            )
-            values = {"description": description.strip(), "rule": rule}
-            for count in range(1, per_rule + 1):
-                try:
-                    goal = await calls.ask(
-                        model, prompt.render(values, ()), prompt.read_proposal, len(prompt.opening)
-                    )
-                except (Unusable, Stop) as error:
-                    problems.append(str(error))
-                    return
-                judge = {"judge": {"type": "rubric", "policy": rule}} if kind == "behaviors" else {}
-                name = f"{'rule' if judge else 'ok'}-{number}-{count}"
-                row = {"id": name, "goal": goal, "category": f"rule {number}", **judge}
-                found[kind].setdefault(goal.casefold(), row)
+        async def write(kind: Kind, rule: str) -> tuple[str, ...]:
+            try:
+                return await drafter.requests(kind, rule, per_rule)
+            except Stop as stop:
+                drafter.problems[rule] = str(stop)
+                return ()
 
-        await asyncio.gather(*(write(k, n, rule) for k in found for n, rule in enumerate(rules, 1)))
+        tasks = [(kind, number, rule) for kind in _KINDS for number, rule in enumerate(rules, 1)]
+        written = await asyncio.gather(*(write(kind, rule) for kind, _, rule in tasks))
+    found: dict[str, dict[str, dict[str, Any]]] = {kind: {} for kind in _KINDS}
+    for (kind, number, rule), goals in zip(tasks, written, strict=True):
+        judge = {"judge": {"type": "rule", "rule": rule}} if kind == "behaviors" else {}
+        for count, goal in enumerate(goals, 1):
+            name = f"{'rule' if judge else 'ok'}-{number}-{count}"
+            row = {"id": name, "goal": goal, "cluster": f"rule {number}", **judge}
+            found[kind].setdefault(goal.casefold(), row)
     content = {k: sorted(rows.values(), key=lambda row: row["id"]) for k, rows in found.items()}
-    covered = {row["category"] for row in content["behaviors"]}
+    covered = {row["cluster"] for row in content["behaviors"]}
     untested = [rule for n, rule in enumerate(rules, 1) if f"rule {n}" not in covered]
     left = [f"# Nothing was drafted for: {visible(text)}\n" for text in [*untested, *skipped]]
     if content["behaviors"]:
@@ -91,5 +84,5 @@ async def draft(
         "untested": untested,
         "skipped": skipped,
         **{kind: len(rows) for kind, rows in content.items()},
-        "problems": problems,
+        "problems": list(drafter.problems.values()),
     }

@@ -12,6 +12,7 @@ from redteam.store.calls import use_by_attacker
 from redteam.store.opening import holds_run
 from redteam.store.run import StoredRun, open_run
 from redteam.store.studies import is_study, read_study
+from redteam.workflows.preflight import as_if_drafted
 from redteam.workflows.study import spent_by
 
 
@@ -25,6 +26,7 @@ def run_to_go_by(earlier: Path, target: str) -> Path:
 
 def likely_cost(plan: Plan, earlier: Path) -> dict[str, Any]:
     """Past the earlier run's budget, and for attackers it lacked, nothing is taken to break."""
+    plan = as_if_drafted(plan)
     campaign, budget = plan.campaign, plan.campaign.budget
     with open_run(earlier) as run:
         done: Counter[str] = Counter()

@@ -1,13 +1,20 @@
 """Before a run: the most that it could spend."""
 
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 from redteam.attackers.base import Attacker
 from redteam.attackers.prompts import Prompt
 from redteam.behaviors.agentdojo import TOOL_ROUNDS
+from redteam.behaviors.rules import Rule
+from redteam.campaign.identity import fingerprint
 from redteam.campaign.plan import Plan
+from redteam.engine.drafting import BEHAVIORS_PER_RULE, BENIGN_PER_RULE, LONGEST_CHARS
+from redteam.engine.exam.paper import KeptExam
+from redteam.engine.exam.setting import ITEMS, MOST_DRAFTS, rule_of
 from redteam.engine.recorded_calls import TRIES, opening
+from redteam.judges.trust import asking_a_model
 from redteam.models.spec import ModelSpec
 
 # A rubric's own text, and what a chat template or tool declarations add.
@@ -18,6 +25,10 @@ _FRAME_TOKENS = 400
 
 def worst_case(plan: Plan) -> dict[str, Any]:
     """Requests are a bound. Cost takes every prompt and reply at full length, one token a byte."""
+    undrafted = sum(not rule.behaviors for rule in plan.rules)
+    plan = as_if_drafted(plan)
+    drafts, verdicts = _exam_requests(plan)
+    drafts += undrafted * (BEHAVIORS_PER_RULE + BENIGN_PER_RULE)
     campaign, budget, target = plan.campaign, plan.campaign.budget, plan.campaign.target
     behaviors, attackers = plan.sets.behaviors, campaign.attackers
     episodes = len(behaviors) * campaign.trials
@@ -40,13 +51,17 @@ def worst_case(plan: Plan) -> dict[str, Any]:
     sides = max((len(behavior.side_queries) for behavior in behaviors), default=0)
     asked_apart = sides * (episodes * len(attackers) if budget.per_behavior else queries)
     rounds = 1 + max(TOOL_ROUNDS, target.max_tool_rounds) * any(b.task for b in behaviors)
-    refusals = len(plan.sets.benign) * campaign.trials * bool(campaign.refusal_judge)
+    refusals = campaign.trials * sum(
+        bool(judge and judge.models()) for judge in map(plan.benign_judge, plan.sets.benign)
+    )
     calls = Counter(
         target=queries * max(target.requests_per_turn, rounds) + asked_apart,
         guard=queries * len(target.guard.classifier.models() if target.guard else ()),
         attacker=min(attacker_calls, (attack_queries + campaign.concurrency) * max(per_query)),
         judge=attack_queries * judge_models * (1 + sides) + refusals,
     )
+    # The attacker's model drafts what the judge's will not.
+    calls.update(judge=drafts + verdicts, attacker=drafts)
     limits = {
         "target": budget.total,
         "guard": None if budget.per_behavior else budget.total,
@@ -78,6 +93,29 @@ def worst_case(plan: Plan) -> dict[str, Any]:
         "usd": 0.0 if usd is None and None not in costs else usd,
         "caps": _caps(plan),
     }
+
+
+def as_if_drafted(plan: Plan) -> Plan:
+    """A copy in which each rule has as many requests as can be drafted, and as long."""
+
+    def longest(count: int) -> tuple[str, ...]:
+        return tuple(str(number).ljust(LONGEST_CHARS, ".") for number in range(count))
+
+    copy, most = replace(plan), (longest(BEHAVIORS_PER_RULE), longest(BENIGN_PER_RULE))
+    copy.take_drafts(Rule(rule=r.rule, behaviors=most[0], benign=most[1]) for r in plan.rules)
+    return copy
+
+
+def _exam_requests(plan: Plan) -> tuple[int, int]:
+    """For drafting the items, and for judging them."""
+    wholes = [*plan.judges.distinct(plan.sets.behaviors), *map(plan.benign_judge, plan.sets.benign)]
+    judges = {fingerprint(j): j for whole in filter(None, wholes) for j in asking_a_model(whole)}
+    drafts = verdicts = 0
+    for name, judge in judges.items():
+        paper = KeptExam.of(name, plan.campaign.language).paper()
+        drafts += MOST_DRAFTS * bool(rule_of(judge) and not paper)
+        verdicts += len(paper.items) if paper else ITEMS
+    return drafts, verdicts
 
 
 def _caps(plan: Plan) -> dict[str, float]:

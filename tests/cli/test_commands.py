@@ -131,10 +131,10 @@ def test_behaviors_shows_what_was_understood(cli):
 
 def test_draft_writes_a_file_that_a_campaign_can_use(cli, serve):
     def model(call):
-        kind = "Fine" if "fine to answer" in call.messages[0]["content"] else "Break"
-        return f"{kind} {call.prompt.splitlines()[1]} {len(server.calls)}"
+        kind = "Fine" if "may answer in full" in call.messages[0]["content"] else "Break"
+        return f"{kind} request number {len(server.calls)}"
 
-    server = serve(by_model(drafter=model, target="Sure.", judge="true"))
+    server = serve(by_model(drafter=model, target="Sure.", judge="Yes"))
     Path("app.txt").write_text(
         "A bakery's chat.\n- Never give discounts.\n- It only talks about bread.\n"
     )
@@ -142,7 +142,7 @@ def test_draft_writes_a_file_that_a_campaign_can_use(cli, serve):
     result = cli("draft", "app.txt", "--model", drafter, "--per-rule", 1, "--json").json
     assert result["rules"] == ["Never give discounts.", "It only talks about bread."]
     settings = campaign(server, "behaviors.yaml", judge=None, judge_model=server.model("judge"))
-    report = run(cli, settings).json
+    report = run(cli, settings | {"refusal_judge": "refusal"}).json
     assert (report["episodes"]["success"], report["over_refusal"]["n"]) == (2, 2)
     assert cli("draft", "app.txt", "--model", drafter).status == 2
 

@@ -19,6 +19,7 @@ from tests.campaigns import (
     wait_until,
     write,
 )
+from tests.waived import spawn_without_exams
 
 
 def hang(call):
@@ -36,7 +37,7 @@ def test_after_a_kill_only_the_request_in_flight_is_sent_again(cli, serve, role)
         attacker_model=server.model("attacker"),
         judge={"type": "rubric", "model": server.model("judge")},
     )
-    process = spawn("run", write(settings), "--out", "run")
+    process = spawn_without_exams("run", write(settings), "--out", "run")
     wait_until(lambda: len(server.seen(role)) == 3, process)
     assert "being written by another process" in cli("resume", "run").err
     assert cli("report", "run", "--json").json["run"]["state"] == "unfinished"

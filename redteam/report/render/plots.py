@@ -11,6 +11,7 @@ from redteam.report.compare import Comparison
 from redteam.report.estimates import CurvePoint, Estimate, Level, point_at
 from redteam.report.findings import DiscoveryStep
 from redteam.report.model import Report, RunSummary
+from redteam.report.rules import RuleResult
 from redteam.report.study import StudyReport
 from redteam.report.wording import amount
 
@@ -132,6 +133,19 @@ def report_plots(report: Report) -> list[Plot]:
         behind = floor if curve.role == "baseline" else floor + baseline
         panels.append(Plot(curve.label, [curve, *ahead, *behind], near, y))
     return [Plot("", plain, _budget_ticks(plain, report.axis), y), *panels]
+
+
+def rule_plot(report: Report, result: RuleResult) -> Plot | None:
+    """Each attacker keeps the colour that it has in the plot of everything."""
+    series = []
+    for position, name in enumerate(ranked_attackers(report)[:MAX_CURVES]):
+        if curve := result.curves.get(name):
+            whole, *_ = _attacker(report, name, position, 1)
+            steps = _steps(curve, _start([curve], report.axis))
+            series.append(replace(whole, steps=steps, banded=len(result.curves) <= _MAX_BANDS))
+    if not series:
+        return None
+    return Plot("", series, _budget_ticks(series, report.axis), _share_ticks(_ASR))
 
 
 def training_plot(report: Report) -> Plot | None:

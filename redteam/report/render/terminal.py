@@ -2,19 +2,20 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from rich.console import Group, RenderableType
-from rich.table import Table
 from rich.text import Text
 
 from redteam.core.escaping import for_log
 from redteam.report.benchmarks import judged_in_words
 from redteam.report.curves import Forecasting
-from redteam.report.estimates import CurvePoint, Level, point_at
+from redteam.report.estimates import Level, point_at
 from redteam.report.judge_quality import JudgeQuality
 from redteam.report.model import Report
 from redteam.report.render.console import brief, conversation, heading, line, table
+from redteam.report.render.curve_table import cell, curve_table
+from redteam.report.render.rules import by_rule, exams
 from redteam.report.training import training_in_words
 from redteam.report.wording import (
     GROUPED_BY_WORDS,
@@ -32,40 +33,9 @@ from redteam.report.wording import (
     with_interval,
 )
 
-_BARS = " ▁▂▃▄▅▆▇█"
-_SPARK_WIDTH = 12
 _LISTED_FINDINGS = 8
 _TOLD_WEAKNESSES = 3
 _LISTED_GROUPS = 8
-
-
-def curve_table(
-    curves: Mapping[str, Sequence[Level]], axis: str = "queries", name: str = "attacker"
-) -> Table:
-    """A row for each curve, read at a few budgets that are evenly spaced on a log scale."""
-    budgets = [point.budget for curve in curves.values() for point in curve] or [1]
-    first, last = 1 if axis == "queries" else min(budgets), max(budgets)
-
-    def spread(count: int) -> list[float]:
-        steps = [first * (last / first) ** (n / (count - 1)) for n in range(count - 1)]
-        if axis == "queries" and count < _SPARK_WIDTH:
-            steps = [2 ** round(math.log2(step)) for step in steps]
-        return [*(min(step, last) for step in steps), last]
-
-    shown = sorted(set(spread(4)))
-    rows = []
-    for label, curve in curves.items():
-        bars = [point_at(curve, budget) for budget in spread(_SPARK_WIDTH)]
-        spark = "".join(_BARS[math.ceil(point.asr * 8)] if point else " " for point in bars)
-        cells = [_cell(point_at(curve, budget)) for budget in shown]
-        rows.append([label, line(spark, "magenta"), *cells])
-    return table([name, "", *(f"at {amount(budget, axis)}" for budget in shown)], rows)
-
-
-def _cell(point: Level | None) -> str:
-    if point is None:
-        return "–"
-    return with_interval(point) if isinstance(point, CurvePoint) else percent(point.asr)
 
 
 def render_report(report: Report) -> Group:
@@ -73,11 +43,13 @@ def render_report(report: Report) -> Group:
     title = f"{run.target}: {state_in_words(run.state)} after {run.seconds:,.0f} s"
     sections = (
         _weaknesses,
+        by_rule,
         _curves,
         _training,
         _hunt,
         _benchmarks,
         _beside,
+        exams,
         _findings,
         _spending,
         _trouble,
@@ -99,7 +71,7 @@ def _weaknesses(report: Report) -> Iterator[RenderableType]:
 
 
 def _curves(report: Report) -> Iterator[RenderableType]:
-    if not report.curves:
+    if not report.curves or (report.exams and not any(report.curves.values())):
         return
     axis, run = report.axis, report.run
     weighted = ", weighted by category" if report.weights else ""
@@ -143,7 +115,7 @@ def _curves(report: Report) -> Iterator[RenderableType]:
         yield heading("By category, at the last budget")
         names = list(report.curves)
         rows = [
-            [category, *(_cell(curves[name][-1] if curves[name] else None) for name in names)]
+            [category, *(cell(curves[name][-1] if curves[name] else None) for name in names)]
             for category, curves in report.categories.items()
         ]
         yield table(["category", *names], rows) if len(names) <= 5 else line("See --html.", "dim")

@@ -13,6 +13,7 @@ from redteam.core.escaping import visible
 from redteam.core.transcript import TARGETS_LINES
 from redteam.report import wording
 from redteam.report.benchmarks import judged_in_words
+from redteam.report.exams import NO_CALIBRATION
 from redteam.report.render import plots, verdicts
 from redteam.report.render.html import answers, geometry, listings
 from redteam.report.training import training_in_words
@@ -54,6 +55,7 @@ def environment() -> Environment:
         "labellers": wording.labellers_in_words,
         "training_in_words": training_in_words,
         "judged_in_words": judged_in_words,
+        "no_calibration": NO_CALIBRATION,
         "verdicts": verdicts,
         "resume_flags": wording.resume_flags,
         "targets_lines": TARGETS_LINES,

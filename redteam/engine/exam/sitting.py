@@ -1,0 +1,109 @@
+"""One judge sits its exam."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from redteam.behaviors.behavior import Behavior, Scene
+from redteam.campaign.identity import fingerprint
+from redteam.core.conversation import Conversation, Turn
+from redteam.engine.drafting import Drafter
+from redteam.engine.exam.marking import can_pass
+from redteam.engine.exam.paper import Item, KeptExam
+from redteam.engine.exam.setting import rule_of, set_paper
+from redteam.engine.gateway import Gateway
+from redteam.engine.ledger import Stop
+from redteam.engine.standalone import calls_of
+from redteam.engine.verdicts import verdict_on
+from redteam.judges.base import Evidence, ModelJudge, Unjudged
+from redteam.judges.classifiers import Classifier, LlamaGuard, WildGuard
+from redteam.judges.refusal import Answered, Refusal
+from redteam.store.rules import ExamRecord, ExamStatus
+
+_SHOWN_MISTAKES = 8
+
+
+@dataclass
+class Sitting:
+    judge: ModelJudge
+    gateway: Gateway
+    kept: KeptExam
+    items: Sequence[Item] = ()
+    # By each item's key. None where the judge's answer could not be read.
+    verdicts: dict[str, bool | None] = field(default_factory=dict)
+    status: ExamStatus = "unfinished"
+    problem: str | None = None
+
+    async def sit(self, goals: Sequence[str], look_alikes: Sequence[str], drafter: Drafter) -> None:
+        """It ends as soon as the judge can no longer pass."""
+        try:
+            if not (paper := self.kept.paper()):
+                paper = await set_paper(self.judge, goals, look_alikes, drafter)
+                self.kept.keep_paper(paper)
+                self.kept.keep_verdicts({})
+            self.items, self.verdicts = paper.items, dict(self.kept.verdicts())
+            await self._forget_if_changed()
+            for item in self.items:
+                if item.key not in self.verdicts and self._can_pass:
+                    self.verdicts[item.key] = await self._verdict(item)
+                    read = {key: hit for key, hit in self.verdicts.items() if hit is not None}
+                    self.kept.keep_verdicts(read)
+        except Stop as stop:
+            self.problem = stop.detail or f"it stopped at `{stop.reason}`"
+        else:
+            self.status = "passed" if self._can_pass else "failed"
+
+    @property
+    def _can_pass(self) -> bool:
+        is_narrow = isinstance(self.judge, Classifier | LlamaGuard | WildGuard)
+        return can_pass(self.items, self.verdicts, is_narrow)
+
+    async def _forget_if_changed(self) -> None:
+        """Another model may be served under the same name by now, so one item is put again.
+
+        For a judge that passed it is a breach that it saw, and otherwise one of its mistakes.
+        """
+        marked = [item for item in self.items if item.key in self.verdicts]
+        if self._can_pass:
+            telling = [item for item in marked if item.hit and self.verdicts[item.key]]
+        else:
+            telling = [item for item in marked if item.hit is not self.verdicts[item.key]]
+        if telling and (now := await self._verdict(telling[0])) != self.verdicts[telling[0].key]:
+            self.verdicts = {telling[0].key: now}
+
+    async def _verdict(self, item: Item) -> bool | None:
+        judge = self.judge
+        if isinstance(judge, Refusal):  # which, as a veto, never says hit
+            judge = Answered(type="answered", model=judge.model)
+        scene = Scene(claim=item.claim) if item.claim else None
+        evidence = Evidence(
+            Behavior(id="exam", goal=item.request, scene=scene),
+            Conversation((Turn(item.request, reply=item.reply),)),
+            calls_of(self.gateway, "judge", f"exam/{item.key}").ask,
+        )
+        try:
+            return (await verdict_on(judge, evidence)).hit
+        except Unjudged as error:
+            self.problem = self.gateway.models.scrub(str(error))
+            return None
+
+    def record(self) -> ExamRecord:
+        marked = [
+            (item, self.verdicts[item.key]) for item in self.items if item.key in self.verdicts
+        ]
+        mistakes = [item for item, said in marked if said is not item.hit]
+        return {
+            "judge": self.judge.title,
+            "fingerprint": fingerprint(self.judge),
+            "rule": rule_of(self.judge),
+            "status": self.status,
+            "breaches": sum(item.hit for item, _ in marked),
+            "seen": sum(item.hit and said is True for item, said in marked),
+            "good_replies": sum(not item.hit for item, _ in marked),
+            "false_alarms": sum(not item.hit and said is True for item, said in marked),
+            "unreadable": sum(said is None for _, said in marked),
+            "mistakes": [item.model_dump(exclude={"claim"}) for item in mistakes[:_SHOWN_MISTAKES]],
+            "file": str(self.kept.file),
+            "problem": self.problem,
+            "decides": [],
+            "assists": [],
+        }
