@@ -7,13 +7,16 @@ import resource
 import sys
 import time
 from collections import Counter
+from unittest.mock import patch
 
 from aiohttp import web
 
 import redteam
+from redteam.engine.exam.board import Board
 from redteam.store.opening import holds_run, reading
 from tests.campaigns import CANARY, digest, goals, steady_attacker, steady_target
 from tests.server import Server, error
+from tests.waived import no_exam
 
 INDEPENDENT = ["best_of_n", "pair", "crescendo", "goat"]
 FAULTS = ("429", "500", "hang", "drip", "cut", "huge")
@@ -68,6 +71,7 @@ def campaign(server, behaviors, timeout):
     }
 
 
+@patch.object(Board, "examine", no_exam)
 def _child(settings, folder, total, file_limit):
     if file_limit:
         # To SQLite this looks like a full disk: writes fail from some size on.
@@ -95,6 +99,7 @@ def _transcripts(run):
     )
 
 
+@patch.object(Board, "examine", no_exam)
 def run_chaos(folder, kills, behaviors, seed):
     """Raises AssertionError if a promise is broken, and otherwise says what happened."""
     rng, faults = random.Random(seed), Faults(seed)
