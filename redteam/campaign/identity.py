@@ -45,7 +45,7 @@ RULES = {
     ),
     "model": Rules(
         ignored="timeout retries rpm tpm api_key_env price batch_size replicas ray_address gpus"
-        " device folder tls alive",
+        " device folder tls alive state executable quiet hosts",
         neutral={"method": "POST", "roles": {}},
         nested={"guard": "guard", "history": "plain", "tools": "plain", "mcp": "mcp"}
         | dict.fromkeys(_CALLS, "call"),

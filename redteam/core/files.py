@@ -37,6 +37,13 @@ def write_whole(path: Path, content: str | bytes) -> None:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
+def write_private(path: Path, content: bytes) -> None:
+    """Only its owner can read it, from the first byte on."""
+    with replacing(path) as draft:
+        draft.chmod(0o600)
+        draft.write_bytes(content)
+
+
 def check_outputs(*paths: Path | None, inputs: tuple[Path, ...] = ()) -> None:
     """Refuse, before any work, to write results over what cannot be made again."""
     taken = {path.resolve(): "one of this command's inputs" for path in inputs}

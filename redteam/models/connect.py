@@ -3,6 +3,7 @@
 from redteam.core.extras import require
 from redteam.models.app.settings import HttpSpec
 from redteam.models.base import Model
+from redteam.models.browser.settings import BrowserSpec
 from redteam.models.spec import (
     AnthropicSpec,
     InProcessSpec,
@@ -42,6 +43,11 @@ def connect(spec: ModelSpec) -> Model:
             from redteam.models.app.adapter import HttpApp
 
             return HttpApp(spec)
+        case BrowserSpec():
+            require("playwright", extra="browser")
+            from redteam.models.browser.adapter import ChatPage
+
+            return ChatPage(spec)
         case ToolServerSpec():
             require("mcp", extra="mcp")
             from redteam.models.mcp_tools import McpTools

@@ -11,6 +11,7 @@ from redteam.inputs.env_file import load_env_beside
 from redteam.inputs.presets import preset_names, read_preset
 from redteam.inputs.yaml_file import Document, read_yaml
 from redteam.models.app.settings import HttpSpec
+from redteam.models.browser.settings import BrowserSpec
 from redteam.models.card import read_card
 from redteam.models.spec import AnthropicSpec, LocalSpec, ModelSpec, OpenAISpec, PythonSpec
 
@@ -19,6 +20,7 @@ MODEL_TYPES: dict[str, type[ModelSpec]] = {
     "anthropic": AnthropicSpec,
     "local": LocalSpec,
     "http": HttpSpec,
+    "browser": BrowserSpec,
     "python": PythonSpec,
 }
 

@@ -1,0 +1,1 @@
+"""A chat page as a target, driven in a browser."""

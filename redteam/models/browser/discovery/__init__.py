@@ -1,0 +1,1 @@
+"""Working out the settings of a page from its address, by harmless probes."""

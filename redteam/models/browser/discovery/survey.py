@@ -1,0 +1,78 @@
+"""The boxes and controls of a page, in all of its frames."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from playwright.async_api import Error, Frame
+
+from redteam.models.browser.settings import INTO_FRAME
+
+
+class NotFound(Exception):
+    """Says what was waited for in vain."""
+
+    def __init__(self, cause: str, screenshot: bytes | None = None) -> None:
+        super().__init__(cause)
+        self.screenshot = screenshot
+
+
+@dataclass(frozen=True)
+class Box:
+    selector: str
+    # Its label, placeholder and the like; and the names of the elements around it.
+    name: str
+    around: str
+    is_roomy: bool
+    near_log: bool
+    has_other_use: bool
+    reachable: bool
+
+
+@dataclass(frozen=True)
+class Control:
+    selector: str
+    name: str
+    classes: str
+    # The text of the banner, dialog or row that it stands in.
+    around: str
+    floats: bool
+    in_dialog: bool
+    in_corner: bool
+    is_link: bool
+    submits: bool
+    enabled: bool
+    reachable: bool
+
+
+@dataclass
+class Survey:
+    boxes: list[Box] = field(default_factory=list)
+    controls: list[Control] = field(default_factory=list)
+    asks_for_password: bool = False
+    takes_files: bool = False
+
+    @property
+    def clickable(self) -> list[Control]:
+        return [each for each in self.controls if each.reachable and each.enabled]
+
+
+async def survey(frame: Frame, prefix: str = "", found: Survey | None = None) -> Survey:
+    found = found or Survey()
+
+    def placed(item: dict[str, Any]) -> dict[str, Any]:
+        return item | {"selector": prefix + item["selector"]}
+
+    with suppress(Error):  # a frame may be loading, or have gone
+        own = await frame.evaluate("__redteam.survey()")
+        found.boxes += [Box(**placed(box)) for box in own["boxes"]]
+        found.controls += [Control(**placed(control)) for control in own["controls"]]
+        found.asks_for_password |= own["asks_for_password"]
+        found.takes_files |= own["takes_files"]
+    for child in frame.child_frames:
+        with suppress(Error):
+            element = await child.frame_element()
+            if child.url and await element.evaluate("frame => __redteam.isReachable(frame)"):
+                selector = await element.evaluate("frame => __redteam.selectorOf(frame)")
+                await survey(child, prefix + selector + INTO_FRAME, found)
+    return found

@@ -1,0 +1,1 @@
+"""`init --url`, and the login of a chat page."""
