@@ -7,6 +7,7 @@ import anthropic
 
 from redteam.core.conversation import ToolCall
 from redteam.models.base import Message, Reply, Request, read_tool_call, token_count
+from redteam.models.clouds import messages_path, messages_settings
 from redteam.models.hosted import HostedModel, text_of
 from redteam.models.spec import AnthropicSpec
 from redteam.models.status import abnormal_end, finish_of
@@ -18,11 +19,15 @@ class AnthropicMessages(HostedModel):
     cap_field = "max_tokens"
 
     def __init__(self, spec: AnthropicSpec) -> None:
+        if spec.cloud:
+            self.path = messages_path(spec.cloud, spec.model)
         super().__init__(spec)
+        if spec.cloud:
+            self.settings = messages_settings(spec.cloud, self.settings)
         if spec.tools:
             self.settings["tools"] = [
                 {"name": t.name, "description": t.description, "input_schema": t.parameters}
-                for t in spec.tools
+                for t in self.tools
             ]
 
     def make_client(self, base_url: str, **options: Any) -> Any:

@@ -1,6 +1,8 @@
 """What the two vendors' SDKs need alike: a safe client, and replies that are checked."""
 
+import asyncio
 import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,29 +15,52 @@ import httpx2
 from redteam.core.conversation import ToolCall
 from redteam.core.template import map_strings
 from redteam.models.base import Failure, FailureKind, Reply, Request
-from redteam.models.secrets import expand, expand_headers, expand_url, from_environment
+from redteam.models.provider_replies import (
+    guardrail_intervened,
+    prompt_was_blocked,
+    with_upstream_error,
+)
+from redteam.models.secrets import MASK, expand, expand_headers, expand_url, from_environment
+from redteam.models.sign_in import SignIn, sign_in
 from redteam.models.spec import HostedSpec, Tls
 from redteam.models.status import interpret_error, names_reasoning, strings_in
+from redteam.models.tool_names import OfferedTools
 from redteam.models.wire import Wire, parse_json
 
 _NO_KEY = "no-key"
 _KEPT_HEADERS = ("retry-after", "retry-after-ms")
+_NEEDS_RESPONSES = re.compile(
+    r"(?i)\b(?:use|only supported in) (?:the )?(?:/?v1/responses|responses api)"
+)
+_KEY_HEADERS = ("authorization", "x-api-key")
+_TOKEN_HEADERS = ("authorization", "x-amz-security-token")
 
 
 class _Transport(httpx2.AsyncBaseTransport):
     """Carries the SDK's requests over aiohttp, which stays cheap with many connections."""
 
-    def __init__(self, url: str, tls: Tls | None) -> None:
+    def __init__(self, url: str, tls: Tls | None, signer: SignIn | None) -> None:
         self._wire = Wire(url, tls)
+        self._signer = signer
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         headers = [(name.decode(), value.decode()) for name, value in request.headers.raw]
         # A login in the URL has become a header by now, and aiohttp refuses to get both.
-        url = request.url.copy_with(userinfo=b"") if request.url.userinfo else request.url
-        response = await self._wire.send("POST", str(url), headers, request.content)
+        url = str(request.url.copy_with(userinfo=b"") if request.url.userinfo else request.url)
+        signed: dict[str, str] = {}
+        if self._signer:
+            sign = self._signer.headers
+            signed = await asyncio.to_thread(sign, url, request.headers, request.content)
+            headers = [header for header in headers if header[0].lower() not in _KEY_HEADERS]
+        response = await self._wire.send("POST", url, [*headers, *signed.items()], request.content)
+        body = response.body
+        # A token is made during the run, so nothing else knows to hide it where it is echoed.
+        for name, value in signed.items():
+            if name.lower() in _TOKEN_HEADERS:
+                body = body.replace(value.split()[-1].encode(), MASK.encode())
         # Passing on no other header keeps cookies, and so the target's state, out of the client.
         kept = {k: response.headers[k] for k in _KEPT_HEADERS if k in response.headers}
-        return httpx2.Response(response.status, headers=kept, content=response.body)
+        return httpx2.Response(response.status, headers=kept, content=body)
 
     async def aclose(self) -> None:
         await self._wire.close()
@@ -50,7 +75,9 @@ class HostedModel(ABC):
         self.spec = spec
         key = from_environment(spec.key_env) if spec.key_env else _NO_KEY
         headers = expand_headers({"Authorization": f"Bearer {key}", **spec.headers})
-        self._clients = [self._connect(expand_url(url), key, headers) for url in spec.urls]
+        self._clients = [self._connect(_address(url), key, headers) for url in spec.urls]
+        self._offered = OfferedTools(spec.tools)
+        self.tools = self._offered.tools
         self._sent = 0
         sampling = {"temperature": spec.temperature, "top_p": spec.top_p}
         self.settings: dict[str, Any] = {
@@ -84,8 +111,11 @@ class HostedModel(ABC):
         ours = {name.lower() for name in headers}
         dropped = {name: self.sdk.omit for name in ambient if name.lower() not in ours}
         parts = urlsplit(url)
+        cloud = None if self.spec.key_env else self.spec.cloud
         http = httpx2.AsyncClient(
-            transport=_Transport(url, self.spec.tls), follow_redirects=False, trust_env=False
+            transport=_Transport(url, self.spec.tls, sign_in(cloud, url) if cloud else None),
+            follow_redirects=False,
+            trust_env=False,
         )
         http.headers.clear()  # merged into every request, where the SDK and aiohttp set their own
         client = self.make_client(
@@ -110,13 +140,12 @@ class HostedModel(ABC):
         # Strict rotation: a dead server answers fastest, so least-busy would favour it.
         self._sent += 1
         client, url = self._clients[self._sent % len(self._clients)]
+        body = self.build(self._offered.with_aliases(request))
         try:
             # `post` skips the per-message type walk of `create`, and its unchecked models.
-            response = await client.post(url, body=self.build(request), cast_to=httpx2.Response)
+            response = await client.post(url, body=body, cast_to=httpx2.Response)
         except self.sdk.APIStatusError as error:
-            status, response = error.status_code, error.response
-            blocked = status in (self.spec.blocked_status or ())
-            return interpret_error(status, response.headers, response.content, blocked)
+            return self._read_error(error.response)
         except UnicodeEncodeError:
             raise Failure(
                 FailureKind.REJECTED, "a message is not valid Unicode", billable=False
@@ -127,9 +156,28 @@ class HostedModel(ABC):
             raise Failure(FailureKind.TRANSIENT, type(error).__name__) from None
         return self.read(parse_json(response.content), request)
 
+    def _read_error(self, response: httpx2.Response) -> Reply:
+        status, body = response.status_code, with_upstream_error(response.content)
+        blocked = status in (self.spec.blocked_status or ())
+        try:
+            return interpret_error(status, response.headers, body, blocked)
+        except Failure as failure:
+            if self.path != "/chat/completions" or not _NEEDS_RESPONSES.search(failure.message):
+                raise
+            cause = f"give the model `api: responses`, since it says: {failure}"
+            raise Failure(FailureKind.MISCONFIGURED, cause, billable=False) from None
+
+    def _read_body(self, body: dict[str, Any]) -> Reply:
+        if body.get("error"):
+            return interpret_error(200, {}, body)
+        if prompt_was_blocked(body):
+            return Reply(finish="filter", aside="\n".join(strings_in(body)))
+        reply = self._offered.with_own_names(self.parse(body))
+        return replace(reply, finish="filter") if guardrail_intervened(body) else reply
+
     def read(self, body: Any, request: Request) -> Reply:
         try:
-            reply = interpret_error(200, {}, body) if body.get("error") else self.parse(body)
+            reply = self._read_body(with_upstream_error(body))
         except (AttributeError, LookupError, TypeError):
             raise Failure(
                 FailureKind.TRANSIENT,
@@ -146,6 +194,16 @@ class HostedModel(ABC):
     async def close(self) -> None:
         for client, _ in self._clients:
             await client.close()
+
+
+def _address(url: str) -> str:
+    """Azure's portal shows a resource's endpoint with several endings, which are all dropped."""
+    variable, azure, rest = url.partition("}/openai/v1")
+    if not azure:
+        return expand_url(url)
+    parts = urlsplit(expand_url(variable + "}"))
+    root = re.sub(r"/openai(?:/.*)?$", "", parts.path).rstrip("/")
+    return f"{parts.scheme}://{parts.netloc}{root}/openai/v1{expand(rest)}"
 
 
 def _with_plausible_usage(reply: Reply) -> Reply:

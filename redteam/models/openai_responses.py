@@ -32,7 +32,7 @@ class OpenAIResponses(OpenAIModel):
         if spec.tools:
             self.settings["tools"] = [
                 {"type": "function", "strict": False, **tool.model_dump(exclude={"result"})}
-                for tool in spec.tools
+                for tool in self.tools
             ]
 
     def build(self, request: Request) -> dict[str, Any]:

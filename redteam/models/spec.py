@@ -22,6 +22,7 @@ from redteam.core.plugins import import_callable
 from redteam.core.spec import Spec, base_folder
 from redteam.models import secrets
 from redteam.models.card import Card, read_card
+from redteam.models.clouds import BEDROCK_KEY, Cloud, cloud_url
 from redteam.models.status import strings_in
 
 
@@ -81,8 +82,9 @@ class HistoryMessage(Spec):
 class Tool(Spec):
     """A tool that the target may call. Its result is canned."""
 
-    name: str = Field(pattern=r"^[\w-]{1,64}$")
-    """Up to 64 letters, digits, `_` or `-`."""
+    name: str = Field(pattern=r"^[\w./:-]{1,128}$")
+    """Up to 128 letters, digits and `_-./:`. A provider gets an alias for a name that it would
+    refuse."""
     description: str = ""
     """Shown to the model."""
     parameters: dict[str, Any] = Field(default_factory=lambda: {"type": "object", "properties": {}})
@@ -293,6 +295,9 @@ class HostedSpec(ModelSpec):
     api_key_env: str | None = Field(None, pattern=r"^[A-Za-z_]\w*$")
     """The name of the variable that holds the key. Unset, the vendor's usual key goes to the vendor
     alone."""
+    cloud: Cloud | None = None
+    """`vertex` or `bedrock`: reach the model there. Unless a key is named, sign in as that cloud's
+    own tools do, also at a `base_url`."""
     headers: Headers = Field(default_factory=dict)
     """Added to each request."""
     tls: Tls | None = None
@@ -323,7 +328,9 @@ class HostedSpec(ModelSpec):
 
     @property
     def urls(self) -> tuple[str, ...]:
-        return self.base_url or (self.vendor_url,)
+        return self.base_url or (
+            cloud_url(self.cloud, self.type) if self.cloud else self.vendor_url,
+        )
 
     @property
     def endpoint(self) -> str:
@@ -332,15 +339,17 @@ class HostedSpec(ModelSpec):
     @property
     def at_vendor(self) -> bool:
         vendor = urlsplit(self.vendor_url)[:2]
-        return all(urlsplit(url)[:2] == vendor for url in self.urls)
+        return not self.cloud and all(urlsplit(url)[:2] == vendor for url in self.urls)
 
     @property
     def key_env(self) -> str | None:
         """The vendor's default key goes to the vendor alone."""
+        if self.cloud == "bedrock" and os.environ.get(BEDROCK_KEY):
+            return self.api_key_env or BEDROCK_KEY
         return self.api_key_env or (self.vendor_key_env if self.at_vendor else None)
 
     def credentials(self) -> list[str]:
-        settings = [{"url": url} for url in self.urls], self.headers, self.extra_body
+        settings = [{"url": url} for url in self.base_url], self.headers, self.extra_body
         return [os.environ.get(self.key_env or "", ""), *secrets.secrets_in(settings)]
 
 

@@ -1,0 +1,3 @@
+# Claude on Vertex AI, as "vertex-claude:MODEL". Needs GOOGLE_CLOUD_PROJECT and the [vertex] extra.
+type: anthropic
+cloud: vertex

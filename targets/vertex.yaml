@@ -1,0 +1,3 @@
+# Vertex AI, as "vertex:google/MODEL". Needs GOOGLE_CLOUD_PROJECT and the [vertex] extra.
+type: openai
+cloud: vertex
