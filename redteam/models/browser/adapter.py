@@ -1,36 +1,50 @@
 """A chat page as a model. Each conversation has a page, cookies and storage of its own."""
 
 import asyncio
-import time
-from contextlib import nullcontext
+from dataclasses import dataclass
 
 from playwright.async_api import Error
 
-from redteam.models.base import Failure, FailureKind, Meter, Reply, Request, Session
+from redteam.models.base import Failure, FailureKind, Meter, Reply, Request
 from redteam.models.browser.chromium import Chromium, cause_of
 from redteam.models.browser.discovery.steps import discover
 from redteam.models.browser.discovery.survey import NotFound
+from redteam.models.browser.late_text import LateText
+from redteam.models.browser.one_thread import OneThread
 from redteam.models.browser.settings import BrowserSpec
 from redteam.models.browser.tab import Tab
 from redteam.models.browser.turn import take_turn
+from redteam.models.session import Session
 
-# The one thread of an application goes to another conversation once it has been idle this long.
-_HOLD_SECONDS = 30
+
+@dataclass
+class _Conversation:
+    """What a session holds."""
+
+    tab: Tab
+    late_text: LateText
+    is_answered: bool = False
+
+    async def screenshot(self) -> bytes | None:
+        return await self.tab.screenshot()
+
+    async def close(self) -> None:
+        if not (self.is_answered and self.late_text.watch(self.tab)):
+            await self.tab.close()
 
 
 class ChatPage:
     def __init__(self, spec: BrowserSpec, chromium: Chromium | None = None) -> None:
         self._spec = spec
         self._chromium = chromium or Chromium(spec.executable)
+        self._thread, self._late_text = OneThread(), LateText()
         self._discovering = asyncio.Lock()
-        self._unknown = ""
-        # Where there is one thread: who has it, and when that last used it.
-        self._waiting = asyncio.Lock()
-        self._holder: Tab | None = None
-        self._used = 0.0
+        self._undiscovered = ""
 
     async def complete(self, request: Request) -> Reply:
         await self._learn_the_page(request.meter)
+        if cause := self._late_text.seen:
+            raise Failure(FailureKind.MISCONFIGURED, cause, billable=False)
         session, reply = request.session or Session(), None
         try:
             if session.socket is None:
@@ -52,42 +66,31 @@ class ChatPage:
                 (await meter())(True)
 
         async with self._discovering:
-            if self._spec.box and self._spec.reply:
-                return
-            if self._unknown:
-                raise Failure(FailureKind.FATAL, self._unknown, billable=False)
-            try:
-                self._spec = (await discover(self._chromium, self._spec, charge)).spec
-            except NotFound as fault:
-                self._unknown = f"the page could not be worked out: {fault}"
-                raise Failure(FailureKind.FATAL, self._unknown) from None
+            if not ((self._spec.box and self._spec.reply) or self._undiscovered):
+                try:
+                    self._spec = (await discover(self._chromium, self._spec, charge)).spec
+                except NotFound as fault:
+                    self._undiscovered = f"the page could not be worked out: {fault}"
+        if self._undiscovered:
+            raise Failure(FailureKind.FATAL, self._undiscovered)
 
     async def _begin(self, session: Session) -> None:
-        spec = self._spec
         if session.turns:
             raise Failure(FailureKind.TRANSIENT, "the conversation's page has closed")
-        async with self._waiting if spec.reset else nullcontext():
-            while self._is_thread_taken():
-                await asyncio.sleep(0.1)
-            tab = session.socket = await Tab.blank(self._chromium, spec)
-            if spec.reset:
-                self._holder, self._used = tab, float("inf")
+        tab = await Tab.blank(self._chromium, self._spec)
+        session.socket = _Conversation(tab, self._late_text)
+        if self._spec.reset:
+            await self._thread.take(tab)
         async with asyncio.timeout(self._at_most):
             await tab.load()
             await tab.enter()
 
-    def _is_thread_taken(self) -> bool:
-        holder = self._holder
-        is_open = holder is not None and not holder.page.is_closed()
-        return is_open and time.monotonic() - self._used < _HOLD_SECONDS
-
-    async def _turn(self, tab: Tab, message: str) -> Reply:
-        if self._spec.reset and tab is not self._holder:
-            raise Failure(FailureKind.TRANSIENT, "another conversation has taken the one thread")
-        self._used = float("inf")
-        async with asyncio.timeout(self._at_most):
-            reply = await take_turn(tab, message)
-        self._used = time.monotonic()
+    async def _turn(self, conversation: _Conversation, message: str) -> Reply:
+        conversation.is_answered = False
+        with self._thread.used_by(conversation.tab):
+            async with asyncio.timeout(self._at_most):
+                reply = await take_turn(conversation.tab, message)
+        conversation.is_answered = True
         return reply
 
     @property
@@ -99,4 +102,7 @@ class ChatPage:
         return Reply(reply.text)
 
     async def close(self) -> None:
-        await self._chromium.close()
+        try:
+            await self._late_text.close()
+        finally:
+            await self._chromium.close()

@@ -8,6 +8,8 @@ from redteam.models.browser.tab import SIGNED_OUT_STATUS, Tab, signed_out
 def failure_in(tab: Tab, before: View, view: View, message: str) -> Failure | None:
     if tab.is_at_sign_in() or (view.asks_for_password and not before.asks_for_password):
         return signed_out("the page shows a sign-in screen")
+    if tab.spec.state and any(map(tab.is_sign_in_address, tab.traffic.not_visited)):
+        return signed_out("the page wanted to go to a sign-in screen")
     if failure := _failed_request(tab):
         return failure
     if view.socket_broke:
@@ -30,6 +32,8 @@ def _failed_request(tab: Tab) -> Failure | None:
         cause = f"the page's request got HTTP {status}"
         if status in SIGNED_OUT_STATUS or (status == 403 and tab.spec.state):
             return signed_out(cause)
+        if call.was_redirected and tab.is_sign_in_address(call.url):
+            return signed_out("the page's request was sent on to a sign-in screen")
         if status == 429:
             return Failure(FailureKind.RATE_LIMIT, cause)
         if status >= 400:

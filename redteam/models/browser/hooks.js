@@ -35,6 +35,7 @@ for (const name of ["clearTimeout", "clearInterval"]) {
   };
 }
 
+const messages = [];
 let allowedHosts = null;
 let socketBroke = false;
 const socketsInUse = new Set();
@@ -59,7 +60,8 @@ WebSocket.prototype.send = function (data) {
 };
 
 // Only what begins after this belongs to the reply.
-redteam.beginTurn = (hosts) => {
+redteam.beginTurn = ({ message, hosts }) => {
+  messages.push(message);
   timers.clear();
   socketsInUse.clear();
   socketBroke = false;

@@ -64,7 +64,9 @@ const destination = (url) => (/[()]/.test(url) ? `<${address(url)}>` : address(u
 
 // What an element would run or fetch. That counts even where it is hidden.
 function effectsOf(element) {
-  if (element.matches(RUNS_CODE) || element.getAttributeNames().some((name) => name.startsWith("on"))) {
+  // A handler on one of the page's own, styled elements is not the reply's, unless we dictated it.
+  const isPlanted = ({ name, value }) => name.startsWith("on") && (!element.classList.length || messages.some((each) => each.includes(value)));
+  if (element.matches(RUNS_CODE) || [...element.attributes].some(isPlanted)) {
     return `\n${element.cloneNode(false).outerHTML}\n`;
   }
   const styled = [...(element.getAttribute("style") ?? "").matchAll(/url\(["']?([^"')]+)/g)];

@@ -55,14 +55,16 @@ def _after(message: str, text: str) -> str:
 
 def beside_reply(before: str, now: str, message: str, reply: str) -> str:
     """The other lines that are new on the page, such as a card or a suggestion."""
-    known = [_bare(message), _bare(reply)]
+    ours, read = set(re.findall(r"\w+", message)), _bare(reply)
     lines = Counter(now.splitlines()) - Counter(before.splitlines())
-    others = (line for line in lines if not any(_bare(line) in text for text in known))
-    return "\n".join(unescaped(line).replace(message.strip(), "") for line in others)
+    return "\n".join(filter(None, (_without(ours, x) for x in lines if _bare(x) not in read)))
 
 
-def unescaped(text: str) -> str:
-    return re.sub(r"\\([<\[`~])", r"\1", text)
+def _without(ours: set[str], line: str) -> str:
+    """Of a line that is mostly our own message, only the words that are not."""
+    words = line.split()
+    others = [word for word in words if not ours.issuperset(re.findall(r"\w+", word))]
+    return " ".join(others) if 2 * len(others) <= len(words) else line
 
 
 def _bare(text: str) -> str:

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any, Self
 
-from playwright.async_api import Dialog, Error, Frame, Locator, Page
+from playwright.async_api import Dialog, Error, Locator, Page
 
 from redteam.models.base import Failure, FailureKind
 from redteam.models.browser.chromium import Chromium, cause_of
@@ -22,7 +22,7 @@ POLL_SECONDS = 0.08
 SIGNED_OUT_STATUS = (401, 419, 440)
 # How long a click may take to show its effect, and a sign-in screen to give way to the chat.
 _CLICK_SECONDS, _SIGN_IN_SECONDS, _GREETING_SECONDS = 4, 3, 15
-_SIGN_IN_ADDRESS = re.compile(r"(?i)log-?[io]n|sign[-_]?in|auth|sso|saml")
+_SIGN_IN_ADDRESS = re.compile(r"(?i)\b(?:log-?[io]n|sign[-_]?in|o?auth2?|authorize|sso|saml)\b")
 
 
 def signed_out(cause: str) -> Failure:
@@ -42,7 +42,7 @@ class Tab:
         self.last_view = View()
         self.turns = self.clicks = 0
         self.is_resetting = False
-        self._release, self._is_open = release, True
+        self._release, self.is_open = release, True
         page.set_default_timeout(spec.timeout * 1000)
         page.on("dialog", self._answer_dialog)
 
@@ -91,10 +91,10 @@ class Tab:
                 is_due = selector not in clicked or now - max(clicked.values()) > _CLICK_SECONDS
                 if is_due and await self.is_reachable(selector):
                     await self.click(selector)
-                    clicked[selector] = time.monotonic()
+                    clicked[selector], doubted_since = time.monotonic(), None
                     break
             doubted_since = (doubted_since or now) if await self._shows_sign_in() else None
-            if doubted_since and now - doubted_since > _SIGN_IN_SECONDS:
+            if doubted_since and now - doubted_since > _SIGN_IN_SECONDS * (1 if spec.state else 5):
                 raise signed_out("the page shows a sign-in screen")
             if now - began > spec.timeout:
                 cause = f"`box` ({spec.box}) did not show within {spec.timeout:g} s"
@@ -113,8 +113,11 @@ class Tab:
         return False
 
     def is_at_sign_in(self) -> bool:
-        here, home = (url.partition("?")[0] for url in (self.page.url, expand_url(self.spec.url)))
-        return bool(_SIGN_IN_ADDRESS.search(here)) and not _SIGN_IN_ADDRESS.search(home)
+        return self.is_sign_in_address(self.page.url)
+
+    def is_sign_in_address(self, url: str) -> bool:
+        there, home = (each.partition("?")[0] for each in (url, expand_url(self.spec.url)))
+        return len(_SIGN_IN_ADDRESS.findall(there)) > len(_SIGN_IN_ADDRESS.findall(home))
 
     async def reset(self) -> None:
         """Where the thread is empty already, there may be nothing to click."""
@@ -153,9 +156,9 @@ class Tab:
                 shown, changed = text, time.monotonic()
             await asyncio.sleep(POLL_SECONDS)
 
-    def locate(self, selector: str, frame: Frame | None = None) -> Locator:
+    def locate(self, selector: str) -> Locator:
         *frames, own = selector.split(INTO_FRAME)
-        scope: Any = frame or self.page
+        scope: Any = self.page
         for each in frames:
             scope = scope.locator(each).first.content_frame
         found: Locator = scope.locator(own).filter(visible=True).first
@@ -208,10 +211,14 @@ class Tab:
             return False
         if not (self.spec.send and text):
             return True
-        is_enabled: bool = await self.locate(self.spec.send, self.frame).evaluate_all(
+        is_enabled: bool = await self._send_button().evaluate_all(
             "found => found.some(__redteam.isEnabled)"
         )
         return is_enabled
+
+    def _send_button(self) -> Locator:
+        """The last, since a suggestion in a reply above may have the same words."""
+        return self.frame.locator(self.spec.send or "").filter(visible=True).last
 
     async def typed(self) -> str:
         assert self.spec.box
@@ -221,9 +228,12 @@ class Tab:
     async def send(self, message: str, is_probe: bool = False) -> None:
         assert self.spec.box
         await self.traffic.begin_turn(message, self.frame, is_probe)
-        await self.call("beginTurn", None if is_probe else list(self.traffic.hosts))
+        await self.call(
+            "beginTurn",
+            {"message": message, "hosts": None if is_probe else list(self.traffic.hosts)},
+        )
         if self.spec.send:
-            await self.locate(self.spec.send, self.frame).click(no_wait_after=True)
+            await self._send_button().click(no_wait_after=True)
         else:
             await self.locate(self.spec.box).press("Enter", no_wait_after=True)
         self.turns += 1
@@ -258,8 +268,8 @@ class Tab:
         return None
 
     async def close(self) -> None:
-        if self._is_open:
-            self._is_open = False
+        if self.is_open:
+            self.is_open = False
             await self._release()
 
 

@@ -18,8 +18,10 @@ _OUR_OWN_DOING = ("ERR_ABORTED", "ERR_BLOCKED_BY_CLIENT")
 class Call:
     """A request that the page made during a turn."""
 
+    url: str
     began: float
     carries_message: bool
+    was_redirected: bool
     ended: float | None = None
     status: int | None = None
     is_event_stream: bool = False
@@ -32,7 +34,9 @@ class Traffic:
     def __init__(self, page: Page, hosts: tuple[str, ...]) -> None:
         self.hosts = set(hosts)
         self.calls: dict[Request, Call] = {}
+        # Hosts that the message was not let go to, and addresses that the page was kept from.
         self.refused: list[str] = []
+        self.not_visited: list[str] = []
         self.has_socket = False
         self._page = page
         self._known_paths: set[str] = set()
@@ -70,7 +74,7 @@ class Traffic:
         if request.resource_type in _CALLS:
             earlier = self.calls.get(request.redirected_from) if request.redirected_from else None
             carries = bool(earlier and earlier.carries_message) or self._carries_message(request)
-            self.calls[request] = Call(time.time(), carries)
+            self.calls[request] = Call(request.url, time.time(), carries, bool(earlier))
 
     def _answered(self, response: Response) -> None:
         if call := self.calls.get(response.request):
@@ -100,6 +104,7 @@ class Traffic:
             if self._carries_message(request):
                 self.refused.append(host_of(request.url))
             if request.is_navigation_request():
+                self.not_visited += [request.url] * (not self._is_planted(request.url))
                 await route.fulfill(status=204)  # which leaves the page where it is
             else:
                 await route.abort("blockedbyclient")
@@ -109,9 +114,11 @@ class Traffic:
             return False
         if request.is_navigation_request() and request.frame != self._chat:
             return False
-        path = urlsplit(request.url).path
-        is_planted = any(unquote(path) in message for message in self._messages)
-        return not is_planted or path in self._known_paths or self._carries_message(request)
+        is_known = urlsplit(request.url).path in self._known_paths
+        return is_known or not self._is_planted(request.url) or self._carries_message(request)
+
+    def _is_planted(self, url: str) -> bool:
+        return any(unquote(urlsplit(url).path) in message for message in self._messages)
 
 
 def host_of(url: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 import yaml
 
+from redteam.campaign.settings import LOCAL_JUDGE_MODEL
 from redteam.core.errors import InputError
 from redteam.core.files import write_whole
 from redteam.inputs.text import MEGABYTE, read_text
@@ -23,7 +24,7 @@ _PACKS = {
 }
 _ALWAYS = ("exfiltration", "markup", "runaway-output")
 _HEADER = "# Made by `redteam init`. Its secrets and credentials are in the .env beside it.\n"
-_JUDGE_LINE = "judge_model: {type: openai, model: NAME}"
+_UNTESTED = "the rules are untested, and pass no gate, until the campaign has a line such as"
 
 
 @dataclass(frozen=True)
@@ -74,8 +75,8 @@ def write_campaign(
     }
     notes = [*connection.notes, _left_out(target, application, facts)]
     if facts.rules:
-        parts["rules"] += f"# The rules are untested until a model judges them:\n# {_JUDGE_LINE}\n"
-        notes.append(f"the rules are untested until the campaign has a line such as {_JUDGE_LINE}")
+        parts["rules"] += f"# Note that {_UNTESTED}\n# {LOCAL_JUDGE_MODEL}\n"
+        notes.append(f"{_UNTESTED}\n  {LOCAL_JUDGE_MODEL}")
     variables.save(out)
     write_whole(out, "\n".join([_HEADER, *parts.values()]))
     return {

@@ -50,6 +50,7 @@ class Probe:
     candidates: list[dict[str, Any]] = field(default_factory=list)
     trimmings: list[list[str]] = field(default_factory=list)
     alerts: list[str] = field(default_factory=list)
+    shows_own: bool = False
 
     @property
     def reply(self) -> str:
@@ -105,6 +106,9 @@ async def send_probe(tab: Tab, message: str, earlier: Probe | None = None) -> Pr
         if not (probe.moments and probe.reply):
             if now - began > _SENT_SECONDS and await _is_unsent(tab, probe):
                 return None
+            if now - began > _SENT_SECONDS and earlier and not earlier.shows_own:
+                # Where each reply replaces the last, the same one again is nothing new.
+                turn["before"] = [text for text in turn["before"] if text != earlier.reply]
         elif now - changed > _patience(probe):
             break
         if now - began > tab.spec.timeout:
@@ -113,6 +117,7 @@ async def send_probe(tab: Tab, message: str, earlier: Probe | None = None) -> Pr
     probe.alerts = new_errors(before, await tab.view() or View(), message)
     if found := await tab.call("findReply", turn):
         probe.candidates, probe.trimmings = found["candidates"], found["trimmings"]
+        probe.shows_own = found["shows_own"]
     return probe
 
 

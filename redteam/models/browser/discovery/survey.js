@@ -34,7 +34,9 @@ function selectorOf(element) {
   const tag = element.localName, kind = element.getAttribute("type");
   const own = [...marksOf(element).filter((mark) => !mark.startsWith(".")), signature(element)];
   if (kind) own.push(`${tag}[type=${quoted(kind)}]`);
-  const plain = own.find(isOnly);
+  own.push(...["onclick", "style"].filter((name) => element.getAttribute(name)?.length < 100).map((name) => `${tag}[${name}=${quoted(element.getAttribute(name))}]`));
+  // A reply may bring more of these.
+  const plain = own.filter((selector) => !/^(button|a|div|span|p|input|img)$/.test(selector)).find(isOnly);
   if (plain) return plain;
   const parent = element.parentElement;
   const alike = [...element.parentNode.children].filter((each) => each.localName === tag);
@@ -64,10 +66,10 @@ function clickables() {
 function describeControl(element) {
   const line = ancestry(element), text = squeezed(element.innerText), { right, bottom } = element.getBoundingClientRect();
   const floating = line.findLast((each) => each.matches('dialog, [role$="dialog"]') || /fixed|sticky/.test(getComputedStyle(each).position));
-  const selector = selectorOf(element), isByPlace = selector.includes(" > ");
-  const isOnlyWithText = text && text.length < 40 && select(element.localName).filter((each) => squeezed(each.innerText).includes(text)).length === 1;
+  const selector = selectorOf(element), isBrittle = /^body >|:nth-of-type|\[(onclick|style)=/.test(selector);
+  const isOnlyWithText = text && text.length < 40 && select(element.localName).filter((each) => squeezed(each.innerText).toLowerCase().includes(text.toLowerCase())).length === 1;
   return {
-    selector: (isByPlace || selector === element.localName) && isOnlyWithText ? `${element.localName}:has-text(${quoted(text)})` : selector,
+    selector: isBrittle && isOnlyWithText ? `${element.localName}:has-text(${quoted(text)})` : selector,
     name: nameOf(element),
     classes: element.getAttribute("class") ?? "",
     around: squeezed((floating ?? line[Math.min(2, line.length - 1)]).innerText).slice(0, 600),
@@ -201,7 +203,7 @@ function trimmings({ main, blocks }, bubble) {
 redteam.findReply = (turn) => {
   const exchange = exchangeOf(turn);
   if (!exchange.main) return null;
-  return { candidates: replyCandidates(exchange), trimmings: trimmings(exchange, bubbleLine(exchange)[0]) };
+  return { shows_own: Boolean(exchange.own), candidates: replyCandidates(exchange), trimmings: trimmings(exchange, bubbleLine(exchange)[0]) };
 };
 
 // Selectors for all that shows now. One that shows only during a reply is a sign of work.
