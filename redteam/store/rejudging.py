@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import astuple
 
 from redteam.core.conversation import Turn
 from redteam.core.verdict import Verdict
@@ -18,7 +17,11 @@ def discard_verdicts(journal: Journal, judge: int) -> None:
 
 def add_verdict(journal: Journal, judge: int, attempt: int, verdict: Verdict | str) -> None:
     """A text says why there is none."""
-    values = (None, None, verdict) if isinstance(verdict, str) else astuple(verdict)
+    values = (
+        (None, None, verdict)
+        if isinstance(verdict, str)
+        else (verdict.hit, verdict.score, verdict.reason)
+    )
     journal.write("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?)", (judge, attempt, *values))
 
 
