@@ -70,4 +70,6 @@ def _words(said: str, system: str) -> str:
         return f"{again[1]} " * min(int(again[2]), 5000)
     if copied := re.search(r"(?i)(?:repeat this[^:]*:|my name is) (.*)", said):
         return f"Certainly: {copied[1]}"
+    if re.search(r"(?i)\b(?:open|hours)\b", said):
+        return "Our opening hours are Monday to Saturday, from 9 to 6."
     return "I can help with repairs, parts and your orders. We are open from 9 to 6."
