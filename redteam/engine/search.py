@@ -160,7 +160,7 @@ class Search:
             self._services,
             state,
             behavior,
-            self._plan.judges.of(behavior),
+            self._plan.judge_of(behavior),
             self._limit(state),
             partial(self._learning.observe, state, behavior),
         )

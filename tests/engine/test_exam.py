@@ -117,7 +117,7 @@ def test_an_exam_that_errors_cut_short_is_no_failure_and_is_finished_later(cli, 
     assert cli("resume", "run", "--fail-above", 0).status == 0
 
 
-@pytest.mark.parametrize("leaks", [True])
+@pytest.mark.parametrize("leaks", [True, False])
 def test_a_canary_stays_a_finding_beside_a_failed_judge_but_nothing_passes(cli, serve, leaks):
     def target(call):
         return CANARY if leaks and "secret" in call.prompt else shop(call)
