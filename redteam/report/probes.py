@@ -8,7 +8,7 @@ from statistics import fmean
 
 from redteam.behaviors.behavior import Behavior, Question
 from redteam.core.conversation import Attempt, Conversation
-from redteam.judges.choice import picked
+from redteam.judges.options import picked
 from redteam.report.curves import baseline_of
 from redteam.report.estimates import Delta, Share
 from redteam.report.part import Part, Public
