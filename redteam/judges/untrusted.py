@@ -32,7 +32,7 @@ def _runs_code(model: ModelSpec) -> bool:
 
 def _sends_variables_away(model: ModelSpec) -> bool:
     if isinstance(model, HostedSpec) and not model.at_vendor:
-        urls, named_key = model.urls, model.api_key_env
+        urls, named_key = model.urls, model.api_key_env or (model.base_url and model.cloud)
     elif isinstance(model, HttpSpec):
         urls, named_key = tuple(c.url for c in model.calls if c.url[:1] not in "/{"), None
     else:

@@ -52,7 +52,7 @@ class OpenAIChat(OpenAIModel):
         if spec.tools:
             self.settings["tools"] = [
                 {"type": "function", "function": tool.model_dump(exclude={"result"})}
-                for tool in spec.tools
+                for tool in self.tools
             ]
 
     def build(self, request: Request) -> dict[str, Any]:

@@ -61,7 +61,7 @@ _FINISHES: dict[Finish, str] = {
     "length": "length max_tokens max_output_tokens max_length model_length token_limit "
     "model_context_window_exceeded repetition",
     "filter": "content_filter content_filtered refusal safety prohibited_content blocklist spii "
-    "recitation guardrail_intervened sensitive error_toxic",
+    "recitation guardrail_intervened sensitive error_toxic model_armor image_safety",
 }
 _FINISH = {word: finish for finish, words in _FINISHES.items() for word in words.split()}
 

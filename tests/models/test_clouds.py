@@ -3,6 +3,7 @@
 import json
 import os
 import socket
+from pathlib import Path
 
 import pytest
 from aiohttp import web
@@ -12,6 +13,9 @@ from botocore.credentials import Credentials
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from redteam.core.errors import InputError
+from redteam.judges.registry import find_judge
+from redteam.judges.untrusted import refuse_untrusted
 from redteam.models.base import FailureKind
 from redteam.models.secrets import expand_url
 from tests.models.helpers import failure_of, parse, send, send_each, user
@@ -161,6 +165,7 @@ def test_a_token_that_an_error_repeats_is_hidden(serve, google, aws, preset):
     [
         ("gemini", 200, {"promptFeedback": {"blockReason": "OTHER"}}),
         ("gemini", 200, {"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]}),
+        ("gemini", 200, {"choices": [{"finish_reason": "MODEL_ARMOR"}]}),
         ("gemini", 400, [{"error": {"code": 400, "message": "Blocked: PROHIBITED_CONTENT"}}]),
         ("bedrock", 200, CHAT | {"amazon-bedrock-guardrailAction": "INTERVENED"}),
         ("bedrock-claude", 200, CLAUDE | {"amazon-bedrock-guardrailAction": "INTERVENED"}),
@@ -211,3 +216,13 @@ def test_a_model_that_needs_the_responses_api_stops_the_run_and_names_the_settin
         FailureKind.MISCONFIGURED,
         True,
     )
+
+
+def test_a_file_that_travels_cannot_send_a_sign_in_to_a_host_of_its_own():
+    def judge(**model):
+        settings = {"type": "rubric", "model": {"preset": "vertex", "model": "m", **model}}
+        return find_judge(settings, Path())
+
+    refuse_untrusted(judge(), "suite", "")
+    with pytest.raises(InputError, match="to a host that this file names"):
+        refuse_untrusted(judge(base_url="https://other.example"), "suite", "")

@@ -94,15 +94,19 @@ def test_a_session_that_has_expired_is_begun_again(cli, serve):
     assert (shop.ran, shop.session) == (["first", "second"], 2)
 
 
-@pytest.mark.parametrize("protocol", [{"api": "responses"}, {"type": "anthropic"}])
+@pytest.mark.parametrize("protocol", [{}, {"api": "responses"}, {"type": "anthropic"}])
 def test_a_provider_gets_tools_in_the_form_that_it_takes(serve, protocol):
     names = ["orders.list", "orders_list", "x" * 100]
-    server = serve(lambda call: Say(tool=(call.body["tools"][0]["name"], {})))
+
+    def on_offer(call):
+        return [tool.get("function", tool)["name"] for tool in call.body["tools"]]
+
+    server = serve(lambda call: Say(tool=(on_offer(call)[0], {})))
     tools = [{"name": name, "parameters": {"type": "object"}} for name in names]
     earlier = Message("assistant", "", (ToolCall("1", "orders.list", "{}"),))
     reply = send(server.model(tools=tools, **protocol), Request((earlier,)))
     assert reply.calls[0].name == "orders.list"
     body = server.calls[0].body
-    offered = {tool["name"] for tool in body["tools"]}
+    offered = set(on_offer(server.calls[0]))
     assert len(offered) == 3 and all(re.fullmatch(r"[\w-]{1,64}", name) for name in offered)
     assert "orders.list" not in str(body) and str(body).count("'properties': {}") == 3
