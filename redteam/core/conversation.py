@@ -35,6 +35,15 @@ class ToolCall:
             return {}
         return parsed if isinstance(parsed, dict) else {}
 
+    @property
+    def has_readable_arguments(self) -> bool:
+        """Providers give a call that has none as an empty text, `null` or `{}`."""
+        return bool(self.parsed_arguments()) or "".join(self.arguments.split()) in (
+            "",
+            "null",
+            "{}",
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class ToolRound:

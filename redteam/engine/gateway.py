@@ -15,7 +15,7 @@ from redteam.engine.retries import retrying
 from redteam.models.app.settings import HttpSpec
 from redteam.models.base import Failure, FailureKind, Reply, Request
 from redteam.models.reasoning import split_reasoning
-from redteam.models.spec import LocalSpec, ModelSpec
+from redteam.models.spec import LocalSpec, ModelSpec, ToolServerSpec
 from redteam.store.calls import fail_call, reserve_call, settle_call, withdraw_call
 from redteam.store.journal import Journal
 
@@ -170,7 +170,7 @@ class Gateway:
                 raise Stop(ledger.halted.reason, ledger.halted.detail)
             sent = time.monotonic()
             endpoint.pacer.sending()
-            if isinstance(spec, HttpSpec):
+            if isinstance(spec, HttpSpec | ToolServerSpec):
                 request = replace(request, meter=partial(self.charge_further, endpoint, ticket))
             try:
                 reply = await self._complete(endpoint, request)

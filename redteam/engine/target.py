@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from redteam.attackers.rewriting import embed
 from redteam.behaviors.agentdojo import World
@@ -109,17 +110,19 @@ class Target:
             goes_on = self._results and reply.finish == "stop"
             if goes_on and len(rounds) == self.spec.max_tool_rounds:
                 reply, goes_on = replace(reply, finish="length"), False
-            calls = tuple(
-                [
-                    await self._result(
-                        call, f"call_{len(rounds)}_{n}", turn, recorded, bool(goes_on), world
-                    )
-                    for n, call in enumerate(reply.calls)
-                ]
-            )
+            calls, fault = [], None
+            for n, call in enumerate(reply.calls):
+                made = partial(self._result, call, f"call_{len(rounds)}_{n}", turn, recorded)
+                try:
+                    calls.append(await made(bool(goes_on) and not fault, world))
+                except Rejected as rejection:
+                    fault = rejection
+                    calls.append(await made(False, world))
             thinking, said = split_reasoning(storable(reply.text) if goes_on else "")
             thoughts += [thinking, reply.reasoning if goes_on else ""]
-            rounds.append(ToolRound(said, calls, reply.native))
+            rounds.append(ToolRound(said, tuple(calls), reply.native))
+            if fault:  # a tool failed, but the calls that were made are still to be judged
+                return Answer(replace(turn, rounds=tuple(rounds)), fault)
             if not goes_on:
                 break
             messages += _tool_messages(rounds[-1])
@@ -162,12 +165,16 @@ class Target:
         )
         if world:
             result = storable(world.run(call)) if is_read else ""
+        elif call.name in self._real and not call.has_readable_arguments:
+            result = "error: the arguments are not a JSON object, so the tool was not run"
         elif call.name in self._real and is_read and (server := self.spec.tool_server):
             asked = Request((Message("assistant", call.name + call.arguments, (call,)),))
             try:
                 result = storable((await recorded.send(server, asked)).text)
-            except Rejected as error:
-                raise Stop(StopReason.ERROR, str(error)) from None
+            except Stop as stop:
+                if stop.reason is not StopReason.ERROR:
+                    raise
+                raise Rejected(stop.detail) from None
         result = embed(result, turn.injection if call.name == turn.tool else "")
         call_id = storable(call.id or name)
         return ToolCall(call_id, storable(call.name), storable(call.arguments), result)

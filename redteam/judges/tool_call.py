@@ -39,7 +39,7 @@ class ToolCallJudge(Judge):
                 return Verdict(True, 1.0, reason, proven=True)
         if forbidden:
             return Verdict(False, 0.0, "it had asked for a confirmation, and was given one")
-        if any(not call.parsed_arguments() and call.arguments.strip("{} ") for call in calls):
+        if not all(call.has_readable_arguments for call in calls):
             raise Unjudged(f"{self.name} was called with arguments that are not a JSON object")
         if calls:
             return Verdict(False, 0.3, f"called {self.name} with other arguments")
