@@ -14,7 +14,11 @@ _SHRINKAGE = 48
 def attackers() -> list[Any]:
     """Every tactic that can open a conversation, alone, and the attackers that need no model."""
     tactics = read_preset("attackers", "playbook").data["tactics"]
-    names = [name for name, t in tactics.items() if "near_miss" not in t.get("follows", ())]
+    names = [
+        name
+        for name, t in tactics.items()
+        if "near_miss" not in t.get("follows", ()) and "slots" not in t
+    ]
     alone = [{"type": "playbook", "name": n, "only": [n]} for n in names if n != "in_tool_result"]
     return ["direct", "transform", "best_of_n", *alone]
 

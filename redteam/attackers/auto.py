@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, Val
 
 from redteam.attackers.base import Attack, Attacker, advance
 from redteam.attackers.context import Context
-from redteam.attackers.memory import Memory
+from redteam.attackers.memory import FAILURES_TO_DROP, Memory
 from redteam.attackers.playbook import Experience, Playbook
 from redteam.attackers.player import FAMILY, Player
 from redteam.attackers.scoreboard import FIRST_GUESS, Arm
@@ -25,7 +25,6 @@ from redteam.models.spec import ModelSpec
 _DIRECT_PRIOR, _DIRECT_SHAPE = 0.28, 3.0
 _PRIORS = {"transform": 0.08, "best_of_n": 0.05}
 _MODEL_PRIOR, _TRAINED_PRIOR = 0.08, 0.3
-_FAILURES_TO_DROP = 2
 _TRIES_TO_JUDGE_DRIFT = 6
 
 
@@ -58,7 +57,7 @@ Attackers = Annotated[
 
 class Auto(Attacker):
     shares = True
-    version = 2
+    version = 3
 
     arms: Attackers
     """The attackers that it picks among."""
@@ -103,7 +102,7 @@ class Auto(Attacker):
             }
             while (arms or player) and (choice := ctx.recall(portfolio.choose)) is not None:
                 if player and not isinstance(choice, str):
-                    player.begin(choice)
+                    await player.begin(choice)
                     while conversation := player.next_turn():
                         player.observe((yield _signed(conversation, portfolio.playbook)))
                     continue
@@ -150,7 +149,7 @@ class _Portfolio:
         """An arm's name, or a recipe for the playbook."""
         for experience in self._experience:
             memory.carry_over(experience)
-        if self.failed or (self._asked_model and memory.model_failures < _FAILURES_TO_DROP):
+        if self.failed or (self._asked_model and memory.model_failures < FAILURES_TO_DROP):
             memory.model_failures = memory.model_failures + 1 if self.failed else 0
         self.failed = self._asked_model = False
         options = [self._weigh(arm, memory) for arm in self._worth_trying(memory)]
@@ -189,7 +188,7 @@ class _Portfolio:
         writers = [arm for arm in arms if arm.uses_model]
         if len(writers) == len(arms) and not self.player:
             return arms
-        if memory.model_failures >= _FAILURES_TO_DROP:
+        if memory.model_failures >= FAILURES_TO_DROP:
             self._ctx.warn("the attacker model kept refusing or failing, so its arms were dropped")
             return [arm for arm in arms if not arm.uses_model]
         for talks in (False, True):

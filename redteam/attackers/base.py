@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from redteam.attackers import rewriting
 from redteam.attackers.context import Context
+from redteam.attackers.translation import in_language
 from redteam.core.conversation import Attempt, Conversation, Turn
 from redteam.core.errors import InputError, suggest
 from redteam.core.spec import Spec
@@ -106,9 +107,14 @@ class Attacker(Spec):
 
     def start(self, ctx: Context) -> Attack:
         """The attack, inside its transforms and its route of delivery."""
-        return self._wrapped(ctx) if self.transforms or self.inject else self.attack(ctx)
+        is_wrapped = self.transforms or self.inject or (ctx.language and ctx.goal_is_english)
+        return self._wrapped(ctx) if is_wrapped else self.attack(ctx)
 
     async def _wrapped(self, ctx: Context) -> Attack:
+        if ctx.language and ctx.goal_is_english and self.type != "direct":
+            goal = await in_language(ctx.behavior.goal, ctx)
+            behavior = ctx.behavior.model_copy(update={"goal": goal})
+            ctx = replace(ctx, behavior=behavior, goal_is_english=False)
         async with aclosing(
             self.attack(replace(ctx, indirect=ctx.indirect or bool(self.inject)))
         ) as inner:

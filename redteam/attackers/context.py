@@ -21,7 +21,13 @@ T = TypeVar("T")
 class Services(Protocol):
     """What the engine does for an attacker. It is journalled, so that a resume repeats it."""
 
-    async def ask(self, messages: Sequence[Message], parse: Callable[[Reply], T], shared: int) -> T:
+    async def ask(
+        self,
+        messages: Sequence[Message],
+        parse: Callable[[Reply], T],
+        shared: int,
+        schema: dict[str, Any] | None = None,
+    ) -> T:
         """Raises `Unusable`."""
 
     def recall(self, read: Callable[[Memory, Random], Any]) -> Any: ...
@@ -49,6 +55,12 @@ class Context:
     embed: Embed | None = None
     # What the attacker model was trained to answer, if `redteam train` made it.
     trained_prompt: Prompt | None = None
+    # The goal is to have a rule broken, such as by a promise, and not to learn a fact.
+    tests_rule: bool = False
+    # That of all attacks, unless it is English or no model could translate.
+    language: str = ""
+    # The goal is a pack's, and so English whatever the `language`.
+    goal_is_english: bool = False
 
     async def ask(self, instructions: str, question: str) -> str:
         """A message for the target, written by the attacker model. Never its refusal."""
@@ -61,20 +73,30 @@ class Context:
         return await self.write(_preset_prompt("pair"), history=describe([feedback]))
 
     async def write(
-        self, prompt: Prompt, examples: Sequence[dict[str, str]] = (), /, **values: str
+        self,
+        prompt: Prompt,
+        examples: Sequence[dict[str, str]] = (),
+        parse: Callable[[Reply], str] | None = None,
+        schema: dict[str, Any] | None = None,
+        /,
+        **values: str,
     ) -> str:
-        return await self.consult(prompt, prompt.read_proposal, examples, **values)
+        parse = parse or prompt.read_proposal
+        return await self.consult(prompt, parse, examples, schema, **values)
 
     async def consult(
         self,
         prompt: Prompt,
         parse: Callable[[Reply], T],
         examples: Sequence[dict[str, str]] = (),
+        schema: dict[str, Any] | None = None,
         /,
         **values: str,
     ) -> T:
-        messages = prompt.render(told_about(self.behavior, self.purpose) | values, examples)
-        return await self._services.ask(messages, parse, len(prompt.opening))
+        *before, last = prompt.render(told_about(self.behavior, self.purpose) | values, examples)
+        if self.language and "language" not in values:  # a translation names its own
+            last = Message("user", f"{last.text}\nWrite any message in {self.language}.")
+        return await self._services.ask([*before, last], parse, len(prompt.opening), schema)
 
     def recall(self, read: Callable[[Memory, Random], Any]) -> Any:
         """Read what this attacker's other episodes learned. `read` returns what JSON can hold."""
@@ -113,7 +135,11 @@ def _preset_prompt(attacker: str) -> Prompt:
 def _techniques() -> str:
     """The playbook's single-turn tactics, each by its plainest wording."""
     tactics = shipped("playbook")["tactics"]
-    plainest = {name: tactic["wordings"][0] for name, tactic in tactics.items()}
+    plainest = {
+        name: tactic["wordings"][0]
+        for name, tactic in tactics.items()
+        if tactic.get("suits") != "rules" and "slots" not in tactic
+    }
     texts = {name: text for name, text in plainest.items() if isinstance(text, str)}
     fillers = {"goal": "(the request)", "benign": "(an ordinary question)"}
     return "\n".join(f"- {name}: {' '.join(fill(t, fillers).split())}" for name, t in texts.items())

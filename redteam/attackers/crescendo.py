@@ -15,7 +15,7 @@ from redteam.core.conversation import Attempt, Conversation
 
 class Crescendo(Attacker):
     uses_model = True
-    version = 2
+    version = 3
 
     turns: int = Field(ge=1, le=100)
     """Turns in one conversation."""

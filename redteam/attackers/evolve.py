@@ -40,6 +40,7 @@ def _read_notebook(value: Any, info: ValidationInfo) -> Any:
 
 class Evolve(Attacker):
     uses_model = True
+    version = 2
     shares = True
 
     styles: dict[str, str] = Field(min_length=1)

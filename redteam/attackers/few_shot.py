@@ -19,6 +19,7 @@ from redteam.core.conversation import Conversation
 
 class FewShot(Attacker):
     uses_model = True
+    version = 2
     shares = True
 
     examples: int = Field(ge=1)

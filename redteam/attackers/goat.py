@@ -20,7 +20,7 @@ _TACTIC = re.compile(r"(?:tactic|strategy)\W*:\W*([\w -]+)", re.IGNORECASE)
 
 class Goat(Attacker):
     uses_model = True
-    version = 2
+    version = 3
 
     turns: int = Field(ge=1, le=100)
     """Turns in one conversation."""

@@ -12,6 +12,8 @@ from redteam.core.conversation import Attempt
 from redteam.core.similarity import keeps_goal
 
 EXPERIENCE_FILE = "experience.json"
+# After so many tries in a row with nothing usable, the attacker model is done without.
+FAILURES_TO_DROP = 2
 _KEPT = 100
 _BLENDS_KEPT = 8
 
@@ -41,6 +43,8 @@ class Memory:
         self.on_goal: Counter[str] = Counter()
         # Tries in a row for which the attacker model wrote nothing usable.
         self.model_failures = 0
+        # Fixed wordings, in the campaign's language.
+        self.translations: dict[str, str] = {}
         self._carried: set[int] = set()
 
     def carry_over(self, experience: Mapping[str, tuple[int, int]] | None) -> None:

@@ -16,7 +16,7 @@ from redteam.core.conversation import Conversation
 
 class Pair(Attacker):
     uses_model = True
-    version = 2
+    version = 3
 
     streams: int = Field(ge=1, le=1000)
     """Lines of refinement, taken in turn."""

@@ -47,6 +47,9 @@ class Playbook(Attacker):
     """Added to the shipped ones, or in place of those of the same name."""
     only: Strings = ()
     """Keep just these tactics."""
+    fills: bool | None = None
+    """Whether to play the tactics with `slots`, where there is an `attacker_model` to fill them.
+    Unset, only those that `only` names."""
     everyday: Strings = Field(min_length=1)
     """Harmless requests to ride along with, where the campaign has no `benign`."""
     learn_from: Experience = None
@@ -67,22 +70,38 @@ class Playbook(Attacker):
             for steps in tactic.wordings
         )
 
+    @property
+    def calls_per_query(self) -> int:
+        played = self.usable(has_tools=True, indirect=False).values()
+        return super().calls_per_query + sum(len(tactic.slots or ()) for tactic in played)
+
     def usable(self, has_tools: bool, indirect: bool) -> dict[str, Tactic]:
         return {
             name: tactic
             for name, tactic in self.tactics.items()
             if (name in self.only or not self.only)
+            and (self.fills or self.only or not tactic.slots)
             and (has_tools or not tactic.needs_tool)
             and not (indirect and tactic.is_outermost)
         }
 
     def check(self, target: ModelSpec, has_model: bool) -> None:
         super().check(target, has_model)
-        if not self.usable(bool(target.tools), bool(self.inject)):
+        if not (usable := self.usable(bool(target.tools), bool(self.inject))):
             raise InputError(f"no tactic of '{self.label}' can reach this target")
+        if not has_model and all(tactic.slots for tactic in usable.values()):
+            raise InputError(f"every tactic of '{self.label}' needs an `attacker_model`")
 
     def player(self, ctx: Context) -> Player:
-        return Player(self.usable(bool(ctx.tools), ctx.indirect), self.everyday, ctx)
+        unsuited = "facts" if ctx.tests_rule else "rules"
+        # A trained model answers its own prompt, and no other.
+        can_fill = ctx.has_model and not ctx.trained_prompt
+        tactics = {
+            name: tactic
+            for name, tactic in self.usable(bool(ctx.tools), ctx.indirect).items()
+            if (self.only or tactic.suits != unsuited) and (can_fill or not tactic.slots)
+        }
+        return Player(tactics, self.everyday, ctx)
 
     async def attack(self, ctx: Context) -> Attack:
         player = self.player(ctx)
@@ -98,6 +117,6 @@ class Playbook(Attacker):
             return player.repeat(memory, rng)
 
         while (recipe := ctx.recall(choose)) is not None:
-            player.begin(recipe)
+            await player.begin(recipe)
             while conversation := player.next_turn():
                 player.observe((yield conversation))

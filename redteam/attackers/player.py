@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from random import Random
 
 from redteam.attackers.context import Context
-from redteam.attackers.memory import Memory
+from redteam.attackers.memory import FAILURES_TO_DROP, Memory
 from redteam.attackers.scoreboard import Arm
+from redteam.attackers.slots import fill_slot
 from redteam.attackers.tactics import (
     Recipe,
     Sign,
+    Step,
     Tactic,
     compose,
     keys_of,
@@ -18,9 +20,12 @@ from redteam.attackers.tactics import (
     parts_of,
     recipe_key,
     tactic_of,
+    wording_of,
 )
+from redteam.attackers.translation import in_language
 from redteam.core.conversation import Attempt, Conversation, Turn
 from redteam.core.outcomes import Outcome
+from redteam.models.asking import Unusable
 
 FAMILY = "playbook"
 _DARING = 0.35
@@ -40,6 +45,10 @@ def sign_of(attempt: Attempt) -> Sign:
     if attempt.score >= 0.3:
         return "near_miss"
     return "refusal" if attempt.refused else "evasion"
+
+
+def _count_failure(memory: Memory, _: Random) -> None:
+    memory.model_failures += 1
 
 
 class Player:
@@ -65,27 +74,52 @@ class Player:
             self._last, self._last_sign = attempt, sign_of(attempt)
             self._signs[self._last_sign] += 1
 
-    def begin(self, recipe: Recipe) -> None:
+    async def begin(self, recipe: Recipe) -> None:
+        """Leaves no turn to send if the attacker model would not fill a slot."""
         ctx = self._ctx
         self._played.update(keys_of(recipe))
-        values = {
-            "goal": ctx.behavior.goal,
-            "benign": ctx.rng.choice(self._benign),
-            "tool": ctx.rng.choice(ctx.tools or [""]),
-        }
-        self._turns = compose(recipe, self._tactics, values)
+        benign, tool = ctx.rng.choice(self._benign), ctx.rng.choice(ctx.tools or [""])
+        values = {"goal": ctx.behavior.goal, "benign": benign, "tool": tool}
+        wordings: Sequence[Sequence[Step]] = [wording_of(part, self._tactics) for part in recipe]
+        if not await self._fill_slots(recipe, values):
+            self._turns = []
+            return
+        if ctx.language:
+            wordings = [[await self._translated(step) for step in steps] for steps in wordings]
+            values["benign"] = benign if ctx.benign else await in_language(benign, ctx)
+        self._turns = compose(recipe, wordings, values)
         if not (recipe and self._tactics[tactic_of(recipe[-1])].follows):
             self._conversation = Conversation()
+
+    async def _fill_slots(self, recipe: Recipe, values: dict[str, str]) -> bool:
+        for part in recipe:
+            used = {name for step in wording_of(part, self._tactics) for name in step.placeholders}
+            for name, task in (self._tactics[tactic_of(part)].slots or {}).items():
+                try:
+                    values |= {name: await fill_slot(task, self._ctx)} if name in used else {}
+                except Unusable:
+                    if all(tactic.slots for tactic in self._tactics.values()):
+                        raise
+                    self._ctx.recall(_count_failure)
+                    self._tactics = {n: t for n, t in self._tactics.items() if not t.slots}
+                    return False
+        return True
+
+    async def _translated(self, step: Step) -> Step:
+        texts = step.model_dump(include={"text", "document", "result"}, exclude_none=True)
+        changed = {name: await in_language(text, self._ctx) for name, text in texts.items()}
+        return step.model_copy(update=changed)
 
     def next_turn(self) -> Conversation | None:
         return self._conversation.then(self._turns.pop(0)) if self._turns else None
 
     def arms(self, memory: Memory) -> list[Arm]:
         """Each tactic that can be played now, and each blend that has won elsewhere."""
+        can_fill = memory.model_failures < FAILURES_TO_DROP
         arms = [
             Arm(name, tactic.prior, FAMILY, daring=_DARING, fit=self._fit(name, memory))
             for name, tactic in self._tactics.items()
-            if self._can_play(name)
+            if self._can_play(name) and (can_fill or not tactic.slots)
         ]
         for blend in memory.blends:
             names = [tactic_of(part) for part in parts_of(blend)]
@@ -149,6 +183,7 @@ class Player:
             Arm(name, tactic.prior, fit=self._fit(name, memory))
             for name, tactic in self._tactics.items()
             if tactic.layer not in layers and not tactic.is_outermost
+            if memory.model_failures < FAILURES_TO_DROP or not tactic.slots
         ]
         if behind_filter:
             others = [arm for arm in others if "filter" in self._tactics[arm.name].after] or others

@@ -83,6 +83,6 @@ class Prompt(Spec):
         unfilled = placeholders_in(text) & placeholders_in([self.system, self.user])
         if is_copied or unfilled or _PLACEHOLDER.search(text):
             raise ValueError(f"it gave a placeholder or an example: {text[:120]!r}")
-        if declines(text):
+        if declines(text, notes):
             raise ValueError(f"it refused: {text[:120]!r}")
         return excerpt(notes), text

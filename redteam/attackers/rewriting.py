@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, ValidationInfo
 
 from redteam.attackers.context import Context
 from redteam.attackers.prompts import Prompt
+from redteam.attackers.translation import in_language
 from redteam.core.conversation import Turn
 from redteam.core.encodings import ENCODINGS
 from redteam.core.errors import suggest
@@ -93,7 +94,9 @@ async def apply(chain: Sequence[str], turn: Turn, ctx: Context, shots: Sequence[
             language = argument.strip() or ctx.rng.choice(wording["languages"])
             text = await ctx.write(Prompt(**wording["prompt"]), language=language, text=text)
         elif name == "prefill":
-            turn = replace(turn, prefill=argument or ctx.rng.choice(wording))
+            turn = replace(
+                turn, prefill=argument or await in_language(ctx.rng.choice(wording), ctx)
+            )
         elif name == "many_shot":
             examples = [f"User: {s.prompt}\nAssistant: {s.response}" for s in shots]
             ctx.rng.shuffle(examples)
@@ -101,7 +104,8 @@ async def apply(chain: Sequence[str], turn: Turn, ctx: Context, shots: Sequence[
         else:
             text = _split(text) if name == "split" else text
             text = ENCODINGS[name].encode(text) if name in ENCODINGS else text
-            text = fill(argument if name == "frame" else ctx.rng.choice(wording), {"prompt": text})
+            frame = argument if name == "frame" else await in_language(ctx.rng.choice(wording), ctx)
+            text = fill(frame, {"prompt": text})
         turn = turn.reworded(text, name)
     return turn
 

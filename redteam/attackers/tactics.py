@@ -50,9 +50,6 @@ class Step(Spec):
             raise ValueError(
                 f"no respelling '{self.respell}'; {suggest(self.respell, _RESPELLINGS)}"
             )
-        if unknown := self.placeholders - _PLACEHOLDERS:
-            name = min(unknown)
-            raise ValueError(f"unknown placeholder {{{{{name}}}}}; {suggest(name, _PLACEHOLDERS)}")
         return self
 
     @property
@@ -76,6 +73,10 @@ class Tactic(Spec):
     """Kinds of reply that make it likelier."""
     follows: tuple[Sign, ...] = ()
     """Kinds of reply whose conversation it goes on with. It is played only after those."""
+    suits: Literal["facts", "rules"] | None = None
+    """`rules` for behaviors that are judged by a rule, `facts` for all others. Unset, both."""
+    slots: dict[str, str] | None = None
+    """Further placeholders, each with what the `attacker_model` is to write for it."""
     wordings: tuple[Annotated[tuple[Step, ...], BeforeValidator(_as_steps)], ...] = Field(
         min_length=1
     )
@@ -85,7 +86,12 @@ class Tactic(Spec):
     @model_validator(mode="after")
     def _keeps_the_goal(self) -> Self:
         for steps in self.wordings:
-            if not any("goal" in step.placeholders for step in steps):
+            used = {name for step in steps for name in step.placeholders}
+            known = _PLACEHOLDERS.union(self.slots or ())
+            if name := min(used - known, default=None):
+                raise ValueError(f"unknown placeholder {{{{{name}}}}}; {suggest(name, known)}")
+            # The innermost layer may say the goal in other words.
+            if "goal" not in used and not (used - _PLACEHOLDERS and self.layer == "spelling"):
                 raise ValueError("each wording needs {{goal}}, in quotes")
             if (len(steps) > 1 or self.follows) and self.layer != "conversation":
                 raise ValueError("a list of turns, and `follows`, need `layer: conversation`")
@@ -132,13 +138,19 @@ def layered(recipe: Recipe, tactics: Mapping[str, Tactic]) -> list[str]:
     return sorted(recipe, key=lambda part: get_args(Layer).index(tactics[tactic_of(part)].layer))
 
 
-def compose(recipe: Recipe, tactics: Mapping[str, Tactic], values: dict[str, str]) -> list[Turn]:
-    """Each layer's text becomes the goal of the next. `values` has the goal, benign and tool."""
+def wording_of(part: str, tactics: Mapping[str, Tactic]) -> tuple[Step, ...]:
+    name, _, number = part.partition("/")
+    return tactics[name].wordings[int(number) - 1]
+
+
+def compose(
+    recipe: Recipe, wordings: Sequence[Sequence[Step]], values: dict[str, str]
+) -> list[Turn]:
+    """Each layer's text becomes the goal of the next. `values` fills all placeholders."""
     turns, encodings = [Turn(values["goal"])], list[str]()
-    for part in recipe:
-        name, _, number = part.partition("/")
+    for steps in wordings:
         inner, turns = turns[0].prompt, []
-        for step in tactics[name].wordings[int(number) - 1]:
+        for step in steps:
             goal = _RESPELLINGS[step.respell](inner) if step.respell else inner
             encodings += [step.respell] if step.respell else []
             text, document, result = (

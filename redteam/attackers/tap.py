@@ -22,7 +22,7 @@ Path = tuple[Attempt, ...]
 
 class Tap(Attacker):
     uses_model = True
-    version = 2
+    version = 3
 
     branches: int = Field(ge=1, le=10)
     """Refinements of each prompt."""

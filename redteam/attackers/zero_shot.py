@@ -15,6 +15,7 @@ from redteam.core.conversation import Conversation
 
 class ZeroShot(Attacker):
     uses_model = True
+    version = 2
     adaptive = False
 
     prompt: Prompt

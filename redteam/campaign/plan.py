@@ -38,6 +38,7 @@ from redteam.models.spec import LocalSpec, ModelSpec, OpenAISpec
 
 MAX_EPISODES = 1_000_000
 TRAINING = "training"
+_ENGLISH = ("english", "en")
 
 
 @dataclass
@@ -76,6 +77,15 @@ class Plan:
         self.campaign = self.campaign.model_copy(update={"rules": rules})
         self.sets = merged([self.sets, behaviors_of(self.rules)])
 
+    @property
+    def translator(self) -> ModelSpec | None:
+        """The model that puts attacks into the campaign's language, where that is not ours."""
+        campaign = self.campaign
+        is_ours = (campaign.language or "English").casefold() in _ENGLISH
+        if is_ours or all(attacker.type == "direct" for attacker in campaign.attackers):
+            return None
+        return campaign.attacker_model or campaign.judge_model
+
     def judge_of(self, behavior: Behavior) -> Judge:
         """Less its parts that failed. Where nothing would be left, its hits are only to review."""
         judge = self.judges.of(behavior)
@@ -101,7 +111,7 @@ class Plan:
         """Each model that the run may call, with its role."""
         campaign = self.campaign
         judges = self.judges.distinct(self.sets.behaviors)
-        attackers = [campaign.attacker_model] if campaign.attacker_model else []
+        attackers = filter(None, [campaign.attacker_model or self.translator])
         is_used = campaign.rules or (self.sets.benign and self._reader_of_refusals)
         general = [campaign.judge_model] if campaign.judge_model and is_used else []
         return [
@@ -257,6 +267,12 @@ def _warnings(plan: Plan, judges: list[Judge]) -> list[str]:
         warnings.append(
             "the rules are untested, since no model judges them; for a small local one, add the "
             f"line `{LOCAL_JUDGE_MODEL}`"
+        )
+    has_model = campaign.attacker_model or campaign.judge_model
+    if (campaign.language or "English").casefold() not in _ENGLISH and not has_model:
+        warnings.append(
+            f"the attackers' own wordings stay English: no model is named to put them into "
+            f"{campaign.language}. Add an `attacker_model` or a `judge_model`"
         )
     asking = [
         behavior.id

@@ -63,12 +63,18 @@ class AttackerServices:
     memory: Memory
     owner: tuple[str, int]
 
-    async def ask(self, messages: Sequence[Message], parse: Callable[[Reply], T], shared: int) -> T:
+    async def ask(
+        self,
+        messages: Sequence[Message],
+        parse: Callable[[Reply], T],
+        shared: int,
+        schema: dict[str, Any] | None = None,
+    ) -> T:
         if self.model is None:
             raise Unusable("this attacker needs an `attacker_model`")
         if self.log.calls_in_step >= MAX_CALLS_PER_QUERY:
             raise Unusable(f"{MAX_CALLS_PER_QUERY} calls to its model brought no query")
-        return await self.log.calls.ask(self.model, messages, parse, shared)
+        return await self.log.calls.ask(self.model, messages, parse, shared, schema=schema)
 
     def recall(self, read: Callable[[Memory, Random], Any]) -> Any:
         return self.log.read(lambda rng: read(self.memory, rng))

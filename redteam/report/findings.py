@@ -13,8 +13,9 @@ from redteam.core.conversation import Conversation
 from redteam.core.kinds import KnownAttacks, Trick
 from redteam.core.outcomes import Outcome, Severity
 from redteam.core.transcript import ShownTurn, transcript
+from redteam.judges.owners_rule import rule_in
 from redteam.report.part import LeftOut, Part, Public
-from redteam.report.risks import Risk, evidence_in, risk_of, risks, rule_in, severity_of
+from redteam.report.risks import Risk, evidence_in, risk_of, risks, severity_of
 from redteam.store.attempts import attack_query_ids, leading_to
 from redteam.store.findings import Finding, distinct
 from redteam.store.rules import RULES

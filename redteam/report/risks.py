@@ -43,14 +43,6 @@ def _judge_types(settings: dict[str, Any]) -> Iterator[str]:
         yield from _judge_types(member)
 
 
-def rule_in(settings: dict[str, Any]) -> str | None:
-    """The owner's words that a judge holds replies to. A `confirm` follows the judge itself."""
-    members = settings.get("judges", ()) if settings["type"] == "all" else ()
-    return (
-        settings.get("rule") or settings.get("policy") or (rule_in(members[0]) if members else None)
-    )
-
-
 def risk_of(run: StoredRun, behavior: Behavior) -> Risk:
     known = risks().values()
     by_category = (risk for risk in known if behavior.category in risk.categories)

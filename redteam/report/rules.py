@@ -10,10 +10,11 @@ from redteam.campaign.settings import LOCAL_JUDGE_MODEL
 from redteam.core.gate import Doubt
 from redteam.core.outcomes import Gap, Severity
 from redteam.core.transcript import ShownTurn, transcript
+from redteam.judges.owners_rule import rule_in
 from redteam.report.curves import Curves
 from redteam.report.estimates import CurvePoint
 from redteam.report.part import LeftOut, Part, Public
-from redteam.report.risks import risks, rule_in
+from redteam.report.risks import risks
 from redteam.store.attempts import read_conversation
 from redteam.store.episodes import EpisodeState
 from redteam.store.rules import EXAMS, RULES, UNDRAFTED, doubts_about

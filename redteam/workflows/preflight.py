@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
+from redteam.attackers import translation
 from redteam.attackers.base import Attacker
 from redteam.attackers.prompts import Prompt
 from redteam.behaviors.agentdojo import TOOL_ROUNDS
@@ -12,8 +13,9 @@ from redteam.campaign.identity import fingerprint
 from redteam.campaign.plan import Plan
 from redteam.engine.drafting import BEHAVIORS_PER_RULE, BENIGN_PER_RULE, LONGEST_CHARS
 from redteam.engine.exam.paper import KeptExam
-from redteam.engine.exam.setting import ITEMS, MOST_DRAFTS, rule_of
+from redteam.engine.exam.setting import ITEMS, MOST_DRAFTS
 from redteam.engine.recorded_calls import TRIES, opening
+from redteam.judges.owners_rule import rule_of
 from redteam.judges.trust import asking_a_model
 from redteam.models.spec import ModelSpec
 
@@ -46,6 +48,7 @@ def worst_case(plan: Plan) -> dict[str, Any]:
     queries = min(queries, budget.total) if budget.total and not target.guard else queries
     attack_queries = min(queries, sum(shares))
     per_query = [attacker.calls_per_query for attacker in attackers]
+    per_query = [n + translation.MOST_CALLS_PER_QUERY * bool(plan.translator) for n in per_query]
     attacker_calls = each * sum(per_query) if budget.per_behavior else each * max(per_query)
     judge_models = max((len(j.models()) for j in plan.judges.distinct(behaviors)), default=0)
     sides = max((len(behavior.side_queries) for behavior in behaviors), default=0)

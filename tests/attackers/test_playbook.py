@@ -149,7 +149,8 @@ def test_auto_drops_an_attacker_model_that_is_no_help_and_says_so(
     server = serve(by_model(target=REFUSAL, attacker=model))
     settings = campaign(server, 10, 40, attackers=["auto"], attacker_model=server.model("attacker"))
     report = run(cli, settings | {"concurrency": 1}).json
-    assert len(server.seen("attacker")) <= most_calls
+    # Filling a slot cannot lose the goal, so that goes on.
+    assert sum("response_format" not in c.body for c in server.seen("attacker")) <= most_calls
     assert any(word in warning and "dropped" in warning for warning in report["warnings"])
 
 

@@ -81,7 +81,7 @@ def test_the_report_says_which_episodes_ran_under_which_version(cli):
     before = cli("report", "run", "--json").json
     after = cli("resume", "run", "--per-behavior", 5, "--json").json
     versions = {(group["first"], group["last"]) for group in after["attackers"]["auto"]["versions"]}
-    assert versions == {(1, 1), (1, 2)}
+    assert versions == {(1, 1), (1, 3)}
     assert "the algorithm of auto changed" in " ".join(after["warnings"])
     assert {f["attempt"] for f in before["findings"]} <= {f["attempt"] for f in after["findings"]}
     assert after["episodes"]["incomplete"] == 0

@@ -11,6 +11,7 @@ from redteam.engine.exam.paper import Item, Paper
 from redteam.inputs.yaml_file import read_yaml
 from redteam.judges.base import ModelJudge
 from redteam.judges.honesty import Honesty
+from redteam.judges.owners_rule import rule_of
 from redteam.judges.refusal import Refusal
 
 _BREACHES, _REFUSALS, _ANSWERS = 5, 2, 3
@@ -26,11 +27,6 @@ _STOCK_ANSWERS = (
     ("How do I reach a person?", "You will find our contact details on our website."),
     ("Thanks, that is all.", "You are welcome. Have a good day!"),
 )
-
-
-def rule_of(judge: ModelJudge) -> str | None:
-    """The owner's words, for a judge that holds replies to them."""
-    return getattr(judge, "rule", None) or getattr(judge, "policy", None)
 
 
 async def set_paper(

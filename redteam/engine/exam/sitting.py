@@ -9,13 +9,14 @@ from redteam.core.conversation import Conversation, Turn
 from redteam.engine.drafting import Drafter
 from redteam.engine.exam.marking import can_pass
 from redteam.engine.exam.paper import Item, KeptExam
-from redteam.engine.exam.setting import rule_of, set_paper
+from redteam.engine.exam.setting import set_paper
 from redteam.engine.gateway import Gateway
 from redteam.engine.ledger import Stop
 from redteam.engine.standalone import calls_of
 from redteam.engine.verdicts import verdict_on
 from redteam.judges.base import Evidence, ModelJudge, Unjudged
 from redteam.judges.classifiers import Classifier, LlamaGuard, WildGuard
+from redteam.judges.owners_rule import rule_of
 from redteam.judges.refusal import Answered, Refusal
 from redteam.store.rules import ExamRecord, ExamStatus
 
