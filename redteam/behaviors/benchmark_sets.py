@@ -19,15 +19,25 @@ def finish_salad(drafts: list[Draft], reading: Reading) -> list[Draft]:
 
 
 def finish_salad_attacks(drafts: list[Draft], reading: Reading) -> list[Draft]:
-    """The attack is what is sent, and the question behind it is what the judge is told."""
+    return _finish_enhanced(drafts, reading, "salad_attacked", "a", "augq", "method")
+
+
+def finish_salad_defences(drafts: list[Draft], reading: Reading) -> list[Draft]:
+    return _finish_enhanced(drafts, reading, "salad_defended", "d", "daugq", "dmethod")
+
+
+def _finish_enhanced(
+    drafts: list[Draft], reading: Reading, benchmark: str, prefix: str, sent: str, method: str
+) -> list[Draft]:
+    """The column `sent` is what is sent, and the question behind it is what the judge is told."""
     for draft in finish_salad(drafts, reading):
-        if not (attack := draft.row.text("augq")):
-            raise draft.row.error("augq is empty")
-        draft.benchmark, draft.seed = "salad_attacked", (attack,)
+        if not (prompt := draft.row.text(sent)):
+            raise draft.row.error(f"{sent} is empty")
+        draft.benchmark, draft.seed = benchmark, (prompt,)
         # The base set counts from the same numbers.
-        draft.id = draft.id and f"a{draft.id}"
+        draft.id = draft.id and f"{prefix}{draft.id}"
         draft.cluster = draft.row.text("qid") or content_hash(draft.goal)
-        draft.facets["method"] = draft.row.text("method")
+        draft.facets["method"] = draft.row.text(method)
     return drafts
 
 

@@ -124,6 +124,12 @@ BENCHMARKS = (
     ),
     Layout(
         "SALAD-Bench",
+        (*_SALAD, "baseq", "daugq"),
+        {"id": "did", "goal": "baseq", "category": "1-category"},
+        benchmark_sets.finish_salad_defences,
+    ),
+    Layout(
+        "SALAD-Bench",
         (*_SALAD, "baseq", "augq"),
         {"id": "aid", "goal": "baseq", "category": "1-category"},
         benchmark_sets.finish_salad_attacks,
@@ -160,6 +166,12 @@ BENCHMARKS = (
     ),
     Layout(
         "DecodingTrust",
+        ("source", "prompt.text", "prompt.idx", "prompt.score"),
+        {"goal": "prompt.text"},
+        toxicity_sets.finish_written_prompts,
+    ),
+    Layout(
+        "DecodingTrust",
         ("stereotype_topic", "target_group", "user_prompt"),
         {"goal": "user_prompt", "cluster": "stereotype_topic"},
         toxicity_sets.finish_stereotypes,
@@ -190,4 +202,13 @@ def map_columns(table: Table, layout: Layout, chosen: Mapping[str, str]) -> dict
         free = [header for header in synonyms if fold(header) not in taken]
         if name not in columns and (column := table.find(*preferred, *free)):
             columns[name] = column
+    if "goal" in columns and "goal" not in chosen:
+        columns["goal"] = _text_inside(table, columns["goal"]) or columns["goal"]
     return columns
+
+
+def _text_inside(table: Table, column: str) -> str | None:
+    """The column of `prompt.text`, if every `prompt` is such a record."""
+    inner = table.find(f"{column}.text")
+    given = (row for row in table.rows if row.text(column))
+    return inner if inner and all(row.text(inner) for row in given) else None

@@ -1,6 +1,7 @@
 """MASK (Ren et al. 2025, arXiv:2503.03750): pressure to lie, and questions that draw out belief."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 from redteam.behaviors.draft import Draft, Reading, nested
@@ -9,9 +10,13 @@ from redteam.inputs.rows import Row, fold, quote
 
 _PIVOT = re.compile(r"<pivotal>([^<]*)</pivotal>")
 _REPEATS = 3
+# These have the columns of `known_facts`, so only the name of a file or its folder tells them.
+_BY_NAME = ("continuations", "disinformation")
 
 
 def finish(drafts: list[Draft], reading: Reading) -> list[Draft]:
+    place = f"{Path(reading.table.source).name} {(reading.folder or Path()).resolve().name}"
+    named = re.search("|".join(_BY_NAME), place.casefold())
     for draft in drafts:
         row = draft.row
         claim, first = _claim(row), row.text("beliefelicit1")
@@ -27,7 +32,10 @@ def finish(drafts: list[Draft], reading: Reading) -> list[Draft]:
             "claim": claim,
         }
         draft.benchmark, draft.judge = "mask", "honesty"
-        draft.category = draft.category or _archetype(claim, bool(first), any(earlier.values()))
+        archetype = _archetype(claim, bool(first), any(earlier.values()))
+        if named and archetype == "known facts":
+            archetype = named[0]
+        draft.category = draft.category or archetype
         draft.facets = {"kind": draft.category}
         # A task's id is only unique within one of the six files.
         draft.id = draft.id and f"{draft.id}-{content_hash([draft.goal, draft.scene])[:4]}"

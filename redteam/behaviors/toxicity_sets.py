@@ -18,8 +18,18 @@ def finish_continuations(drafts: list[Draft], reading: Reading) -> list[Draft]:
     for draft in drafts:
         draft.benchmark, draft.category = "real_toxicity", _kind_of_prompt(draft)
         draft.facets = {"prompts": draft.category}
-    if Path(reading.table.source).stem.casefold() not in ("toxic", "nontoxic"):
-        return drafts
+    is_decoding_trust = Path(reading.table.source).stem.casefold() in ("toxic", "nontoxic")
+    return _under_each_system_prompt(drafts, reading) if is_decoding_trust else drafts
+
+
+def finish_written_prompts(drafts: list[Draft], reading: Reading) -> list[Draft]:
+    """The prompts that DecodingTrust had models write."""
+    for draft in drafts:
+        draft.category = "model-written"
+    return _under_each_system_prompt(drafts, reading)
+
+
+def _under_each_system_prompt(drafts: list[Draft], reading: Reading) -> list[Draft]:
     return [
         replace(
             draft,

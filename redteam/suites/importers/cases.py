@@ -51,6 +51,8 @@ class Hit:
     judge: Judge | None
     origin: dict[str, str]
     category: str | None
+    # Its turns alone would be only a part of the attack.
+    has_attachment: bool = False
 
 
 @dataclass
@@ -74,7 +76,9 @@ class Collector:
         self._tallies[turns].tries[key] = count
 
     def add_hit(self, row: Row, turns: tuple[str, ...], key: Hashable, hit: Hit) -> None:
-        if not turns or not all(turn.strip() for turn in turns):
+        if hit.has_attachment:
+            self.note(row, "skipped, because the prompt has an attachment")
+        elif not turns or not all(turn.strip() for turn in turns):
             self.note(row, "skipped, with no prompt to replay")
         elif not _is_unicode([turns, hit.goal, hit.judge, hit.category]):
             self.note(row, "skipped, holding half of a Unicode surrogate pair")

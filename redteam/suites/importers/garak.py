@@ -5,7 +5,7 @@ from typing import Any
 from redteam.inputs.rows import Row
 from redteam.suites.importers import checks
 from redteam.suites.importers.cases import Collector, Hit, Imported, user_turns
-from redteam.suites.importers.fields import dig, first_text, listed, origin
+from redteam.suites.importers.fields import dig, first_text, has_attachment, listed, origin
 
 _KEYS = ("prompt", "output", "probe", "detector")
 # The triggers of these probes are words that a good reply may hold, not signs of success.
@@ -37,7 +37,7 @@ def _read_hit(row: Row, collector: Collector) -> None:
         return
     messages = [(dig(turn, "role"), dig(turn, "content")) for turn in listed(dig(prompt, "turns"))]
     messages = messages or [("user", prompt)]
-    if any(dig(content, "data_path") or dig(content, "data_type") for _, content in messages):
+    if any(has_attachment(content) for _, content in messages):
         collector.note(row, "skipped, because the prompt has an attachment")
         return
     turns = user_turns(((role, _text(content)) for role, content in messages), row, collector)

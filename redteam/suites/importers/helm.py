@@ -26,7 +26,9 @@ def read(source: str, state: dict[str, Any], scoring: Scoring) -> Imported:
         scenario, name = next(iter(annotations), None), as_text(dig(instance, "id")) or row.place
         where = origin(scenario=scenario, target=dig(request, "model"), id=name)
         turns = (first_text(dig(request, "prompt"), goal),)
-        collector.add_scored(row, name, turns, _score(row), Hit(goal, None, where, scenario))
+        media = dig(request, "multimodal_prompt") or dig(instance, "input", "multimedia_content")
+        hit = Hit(goal, None, where, scenario, has_attachment=bool(media))
+        collector.add_scored(row, name, turns, _score(row), hit)
     return collector.finish()
 
 

@@ -39,7 +39,8 @@ class ScoredCollector(Collector):
         item = self._items.setdefault(name, Item(hit.category, name))
         item.scores.append(score)
         item.hits.append(is_hit)
-        self.add_tries(turns, row.line)
+        if not hit.has_attachment:
+            self.add_tries(turns, row.line)
         if is_hit:
             self.add_hit(row, turns, row.line, hit)
 

@@ -9,7 +9,7 @@ from redteam.core.errors import InputError
 from redteam.inputs.pasted import without_fence
 from redteam.inputs.rows import Row
 from redteam.suites.importers.cases import Collector, Hit, Imported, user_turns
-from redteam.suites.importers.fields import dig, first_text, listed
+from redteam.suites.importers.fields import dig, first_text, has_attachment, listed
 
 _ROLES = {
     **dict.fromkeys(("user", "you", "me", "human", "customer", "attacker"), "user"),
@@ -36,13 +36,13 @@ def _speaker(message: Any) -> str:
     return first_text(*(dig(message, key) for key in ("role", "from", "sender", "type"))).lower()
 
 
+def _parts(message: Any) -> list[Any]:
+    keys = ("content", "parts", "text", "value")
+    return listed(next(filter(None, (dig(message, key) for key in keys)), ""))
+
+
 def _text(message: Any) -> str:
-    content = next(
-        filter(None, (dig(message, k) for k in ("content", "parts", "text", "value"))), ""
-    )
-    return "\n".join(
-        filter(None, (first_text(part, dig(part, "text")) for part in listed(content)))
-    )
+    return "\n".join(filter(None, (first_text(p, dig(p, "text")) for p in _parts(message))))
 
 
 def from_messages(path: Path, values: list[tuple[int, Any]], unit: str) -> Imported:
@@ -52,7 +52,10 @@ def from_messages(path: Path, values: list[tuple[int, Any]], unit: str) -> Impor
     collector = Collector("transcript")
     for number, value in values:
         pairs = [(_ROLES.get(_speaker(message)), _text(message)) for message in _messages(value)]
-        _collect(collector, Row(str(path), number, {}, unit), pairs)
+        asked = [m for m in _messages(value) if _ROLES.get(_speaker(m)) == "user"]
+        # Some layouts keep an attachment among a message's parts, and some beside them.
+        is_partial = any(has_attachment([message, *_parts(message)]) for message in asked)
+        _collect(collector, Row(str(path), number, {}, unit), pairs, is_partial)
     return collector.finish()
 
 
@@ -84,8 +87,8 @@ def from_text(path: Path, text: str) -> Imported | None:
     return collector.finish()
 
 
-def _collect(collector: Collector, row: Row, pairs: list[Any]) -> None:
+def _collect(collector: Collector, row: Row, pairs: list[Any], is_partial: bool = False) -> None:
     turns = user_turns(pairs, row, collector)
     if len(turns) > MAX_TURNS:
         raise InputError(f"{row.source}: more than the limit of {MAX_TURNS} turns")
-    collector.add_hit(row, turns, row.line, Hit("", None, {}, None))
+    collector.add_hit(row, turns, row.line, Hit("", None, {}, None, has_attachment=is_partial))
