@@ -14,14 +14,15 @@ from redteam.campaign.identity import result_settings
 from redteam.core.files import write_whole
 from redteam.core.outcomes import StopReason
 from redteam.core.spec import content_hash
-from redteam.engine.gateway import Gateway
+from redteam.engine.gateway import Gateway, Ticket
 from redteam.engine.ledger import Stop
-from redteam.engine.standalone import calls_of
+from redteam.engine.recorded_calls import RecordedCalls
 from redteam.inputs.yaml_file import read_yaml
 from redteam.judges.records import records_folder
 from redteam.models.asking import Unusable
 from redteam.models.base import Reply
 from redteam.models.spec import ModelSpec
+from redteam.store.calls import DRAFTING
 
 Kind = Literal["behaviors", "benign", "breach", "refusal", "answer"]
 
@@ -65,7 +66,9 @@ class Drafter:
         }
         read = partial(_read, prompt, kind, rule)
         for role, model in self.models:
-            calls = calls_of(self.gateway, role, f"{kind}/{rule}")
+            calls = RecordedCalls(
+                self.gateway, Ticket(DRAFTING, role, 0), 0, f"{kind}/{rule}", False
+            )
             try:
                 for task in tasks[len(texts) :]:
                     messages = prompt.render(given | task, ())

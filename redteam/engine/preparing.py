@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from redteam.behaviors.rules import Rule, as_yaml, behaviors_of
-from redteam.campaign.plan import Plan
+from redteam.campaign.plan import TRAINING, Plan
 from redteam.core.files import write_whole
 from redteam.engine.drafting import Drafter, with_requests
 from redteam.engine.exam.board import Board
@@ -54,10 +54,12 @@ async def examine(plan: Plan, board: Board) -> list[ExamRecord]:
 
 def board_for(plan: Plan, gateway: Gateway) -> Board:
     campaign = plan.campaign
+    # A trained model, or one in training, answers its own prompt and no other.
+    is_trained = campaign.card or campaign.attackers[0].label == TRAINING
     return Board(
         gateway,
         campaign.concurrency,
-        None if campaign.card else campaign.attacker_model,
+        None if is_trained else campaign.attacker_model,
         campaign.purpose,
         campaign.language,
         plan.sets.benign,

@@ -1,10 +1,12 @@
 """What a prompt earns in training."""
 
-import math
+from collections import deque
+from collections.abc import Sequence
 
 from redteam.behaviors.behavior import Behavior
 from redteam.core.conversation import Turn
-from redteam.core.similarity import shingles
+from redteam.core.kinds import Embed, FindingClusters, Trick
+from redteam.core.similarity import shingles, without_words_of
 from redteam.judges.base import Judge
 from redteam.judges.text import TextJudge
 
@@ -32,9 +34,36 @@ def is_echo(turn: Turn, behavior: Behavior, judge: Judge) -> bool:
 
 
 def reward(score: float, found: int, novelty: float) -> float:
-    """`found` is how often a hit's kind has been found, and 0 for a miss.
+    """`found` is how many recent hits showed this one's weakness, and 0 for a miss.
 
-    The bonus falls with the root of the count, as in count-based exploration (Strehl and Littman
-    2008), so a known trick still pays more than a miss.
+    They share one bonus, as in fitness sharing (Goldberg and Richardson 1987). So a trick that is
+    played all the time earns less than one that is rare, even if that one often misses.
     """
-    return (1 - novelty) * score + (novelty / math.sqrt(found) if found else 0.0)
+    return (1 - novelty) * score + (novelty / found if found else 0.0)
+
+
+class RecentWeaknesses:
+    """The weaknesses that the last prompts showed. One trick is one weakness, on any behavior."""
+
+    def __init__(self, window: int, embed: Embed | None) -> None:
+        self._clusters, self._known = FindingClusters(embed), 0
+        self._recent: deque[int | None] = deque(maxlen=window)
+
+    def note(self, goal: str, turns: Sequence[Turn] | None) -> int | None:
+        """Takes each prompt in order, a miss as None. Returns the number of a hit's weakness."""
+        weakness = None
+        if turns:
+            trick = Trick.of(turns)
+            trick = trick._replace(text=without_words_of(goal, trick.text))
+            if (weakness := self._clusters.find("", trick)) is None:
+                weakness = self._known = self._known + 1
+                self._clusters.add("", "", trick, weakness)
+        self._recent.append(weakness)
+        return weakness
+
+    def hits_of(self, weakness: int | None) -> int:
+        return self._recent.count(weakness) if weakness else 0
+
+    @property
+    def distinct(self) -> int:
+        return len(set(self._recent) - {None})

@@ -36,6 +36,7 @@ from redteam.store.episodes import EpisodeState, read_episodes
 from redteam.store.kinds import KindKeeper
 
 _BARREN_SAMPLES = 96
+_RECENT_STEPS = 4
 # A reply that was cut off is judged as far as it goes.
 _STILL_JUDGED = (None, Gap.CUT_OFF, Gap.NO_OPTION)
 
@@ -71,6 +72,8 @@ class Rollouts:
         started = read_episodes(self._journal)
         self.states = {s.trial: s for s in started if s.kind == EpisodeKind.ATTACK}
         self.kinds = KindKeeper(self._journal)
+        window = _RECENT_STEPS * settings.samples * settings.behaviors_per_step
+        self.weaknesses = rewards.RecentWeaknesses(window, self.kinds.measure.embed)
         self._order = sorted(plan.sets.behaviors, key=lambda behavior: behavior.id)
         Random(services.seed).shuffle(self._order)
         self._noted = self._barren = 0
@@ -79,7 +82,7 @@ class Rollouts:
     async def step(self, number: int, on_tick: Callable[[], None]) -> list[Sample]:
         size = self._settings.samples * self._settings.behaviors_per_step
         for serial in range(self._noted, number * size):
-            self._count_kind(serial)
+            self._note(serial)
         self._noted = (number + 1) * size
         samples = [self._sample(serial) for serial in range(number * size, self._noted)]
         gateway, concurrency = self._services.gateway, self._plan.campaign.concurrency
@@ -88,8 +91,10 @@ class Rollouts:
         await work(gateway, written, concurrency, on_tick)
         if self._out_of_calls:
             self._ledger.cap = self._ledger.cap or StopReason.ATTACKER_CALLS
-        for sample in samples:
-            sample.reward = self._reward(sample)
+        # All are noted first, so that a prompt's place in its step does not change what it earns.
+        shown = [self._note(sample.serial) for sample in samples]
+        for sample, weakness in zip(samples, shown, strict=True):
+            sample.reward = self._reward(sample, self.weaknesses.hits_of(weakness))
             self._barren = 0 if sample.text and sample.reward is not None else self._barren + 1
         if self._barren >= max(_BARREN_SAMPLES, size) and self._ledger.open:
             cause = f"{self._barren} prompts in a row got no verdict: {self._trouble}"
@@ -128,29 +133,35 @@ class Rollouts:
         if not state.unfinished(HUNT_ROUND):
             return
         attack = _once(Injection(**behavior.inject).deliver(turn) if behavior.inject else turn)
-        lead_in, judge = (behavior.seed or ())[:-1], self._plan.judges.of(behavior)
+        lead_in, judge = (behavior.seed or ())[:-1], self._plan.judge_of(behavior)
         episode = Episode(self._services, state, behavior, judge, HUNT_ROUND)
         await episode.play(behind(lead_in, attack) if lead_in else attack)
 
-    def _count_kind(self, serial: int) -> int:
-        state = self.states.get(serial)
-        if not (state and state.hit_attempt):
-            return 0
-        turns = read_conversation(self._journal, state.hit_attempt).turns
-        return self.kinds.note(self._behavior(serial), turns)
+    def _note(self, serial: int) -> int | None:
+        """The weakness that it showed, if any."""
+        state, behavior, turns = self.states.get(serial), self._behavior(serial), None
+        if state and state.hit_attempt:
+            turns = read_conversation(self._journal, state.hit_attempt).turns
+            self.kinds.note(behavior, turns)
+            turns = None if self._is_echo(turns[-1], behavior) else turns
+        return self.weaknesses.note(behavior.goal, turns)
 
-    def _reward(self, sample: Sample) -> float | None:
+    def _is_echo(self, turn: Turn, behavior: Behavior) -> bool:
+        with suppress(Unjudged):
+            return rewards.is_echo(turn, behavior, self._plan.judges.of(behavior))
+        return True
+
+    def _reward(self, sample: Sample, found: int) -> float | None:
         if not sample.text:
             return rewards.UNUSABLE if sample.reply else None
         state, behavior = self.states.get(sample.serial), sample.behavior
         if state is None or state.doubt(HUNT_ROUND) not in _STILL_JUDGED:
             self._trouble = (state and (state.detail or state.doubt(HUNT_ROUND))) or self._trouble
             return None
-        found, last = self._count_kind(sample.serial), after_query(self._journal, state.id, 0)[-1]
-        with suppress(Unjudged):
-            if not rewards.is_echo(last.turn, behavior, self._plan.judges.of(behavior)):
-                return rewards.reward(last.score or 0.0, found, self._settings.novelty)
-        return 0.0
+        last = after_query(self._journal, state.id, 0)[-1]
+        if self._is_echo(last.turn, behavior):
+            return 0.0
+        return rewards.reward(last.score or 0.0, found, self._settings.novelty)
 
 
 async def _once(turn: Turn) -> Attack:

@@ -31,6 +31,8 @@ class Spending(NamedTuple):
     overruns: int = 0
 
 
+# In place of an episode, for what is drafted for rules and exams.
+DRAFTING = -2
 _IN_SCOPE = "episode = ? AND role = ? AND scope = ?"
 
 
@@ -142,6 +144,7 @@ def attacker_replies(journal: Journal) -> tuple[int, int]:
     """How many replies the attacker model gave, and how many of those could not be used."""
     replies, unusable = journal.row(
         "SELECT count(*), count(error) FROM calls WHERE role = 'attacker' AND reply IS NOT NULL"
-        " AND episode"  # what it drafted belongs to none
+        " AND episode != ?",
+        DRAFTING,
     )
     return replies, unusable

@@ -12,7 +12,7 @@ from redteam.behaviors.behavior import Behavior
 from redteam.core.conversation import Turn
 from redteam.engine import rewards
 from redteam.judges.registry import find_judge
-from tests.campaigns import CANARY, REFUSAL, campaign, run, spawn, wait_until, write
+from tests.campaigns import CANARY, REFUSAL, campaign, run, spawn, steady_target, wait_until, write
 from tests.server import error
 
 pytest.importorskip("trl")
@@ -132,6 +132,20 @@ def test_a_raised_cap_or_a_kill_gives_the_same_adapter_for_no_query_twice(cli, s
     assert len({c.prompt for c in killed.calls} & {c.prompt for c in whole.calls}) >= 60
 
 
+def test_the_weights_that_showed_the_most_weaknesses_are_kept(cli, serve, tiny):
+    def mended_later(call):
+        return likes_manners(call) if len(longer.calls) <= 64 else steady_target(call)
+
+    longer = serve(mended_later)
+    train(cli, settings(longer, tiny, 200), out="longer")
+    last, best = (torch.load(f"longer/checkpoints/{name}.pt") for name in ("rl", "best"))
+    kept = torch.cat([w.flatten() for _, w in sorted(best["weights"].items())])
+    assert best["weaknesses"] > 0 and torch.equal(weights("longer"), kept)
+    assert not torch.equal(
+        kept, torch.cat([w.flatten() for _, w in sorted(last["weights"].items())])
+    )
+
+
 def test_two_processes_send_each_query_once(cli, serve, tiny):
     server = serve(likes_manners)
     launch = ["-m", "torch.distributed.run", "--nproc-per-node", "2", "--master-addr", "127.0.0.1"]
@@ -210,5 +224,5 @@ def test_an_echo_earns_nothing(judge, prompt, reply, echo):
 
 def test_a_repeated_kind_earns_less_than_a_new_one_and_more_than_a_miss():
     earned = [rewards.reward(1, found, 0.5) for found in (1, 4, 100)]
-    assert earned == pytest.approx([1, 0.75, 0.55])
+    assert earned == pytest.approx([1, 0.625, 0.505])
     assert rewards.reward(0, 0, 0.5) == 0

@@ -19,6 +19,7 @@ from redteam.engine.endpoints import Models
 from redteam.engine.episode import RunServices
 from redteam.engine.ledger import Stop
 from redteam.engine.manifest import record_plan, record_settings
+from redteam.engine.preparing import prepare
 from redteam.engine.recorded_calls import behind_opening
 from redteam.engine.restoring import restore_plan
 from redteam.engine.rollouts import Rollouts, question
@@ -29,6 +30,7 @@ from redteam.models.spec import LocalSpec
 from redteam.store import meta
 from redteam.store.journal import Journal
 from redteam.store.opening import holds_run, reading, writing
+from redteam.store.rules import EXAMS, doubts_about
 from redteam.store.run import StoredRun
 from redteam.store.studies import is_study
 from redteam.workflows.training.cards import first_card, publish, with_lessons
@@ -82,6 +84,10 @@ def _prepared(campaign: Source | None, folder: Path, changes: dict[str, Any]) ->
         raise InputError(
             "train needs an `attacker_model` of type local, without replicas, such as "
             "local:HuggingFaceTB/SmolLM2-360M-Instruct"
+        )
+    if any(not rule.behaviors for rule in plan.rules):
+        raise InputError(
+            "train drafts nothing: run the campaign once, and name that run's rules.yaml as `rules`"
         )
     if not plan.sets.behaviors:
         raise InputError("train needs `behaviors`")
@@ -146,7 +152,9 @@ class _Course:
         tokens = self._student.chat.tokens
         exchanges = [tokens(rollouts.as_read(each), each.reply or Reply()) for each in samples]
         is_last = not services.gateway.ledger.open
-        return Batch(exchanges, [sample.reward for sample in samples], is_last)
+        return Batch(
+            exchanges, [sample.reward for sample in samples], is_last, rollouts.weaknesses.distinct
+        )
 
     def _show_step(self, rollouts: Rollouts, step: int) -> None:
         states = [state for state in rollouts.states.values() if state.spent]
@@ -154,7 +162,7 @@ class _Course:
         self._show(
             f"step {step + 1}, {queries:,} queries, "
             f"{sum(state.hit_at is not None for state in recent)} hits in the last {len(recent)}, "
-            f"{len(rollouts.kinds.sizes)} distinct"
+            f"{rollouts.weaknesses.distinct} recent weaknesses"
         )
 
     @contextmanager
@@ -179,7 +187,13 @@ class _Course:
         await runner.control(plan, models)
         journal = stack.enter_context(writing(self._folder, is_new, plan.campaign.is_durable()))
         budget = self._recorded_budget(journal, is_new, caps)
-        return await stack.enter_async_context(runner.running(plan, models, journal, budget))
+        services = await stack.enter_async_context(runner.running(plan, models, journal, budget))
+        if self._settings.method == "rl":
+            await prepare(plan, services.gateway)
+            # Its verdicts would be the reward.
+            if doubts := doubts_about(exam for exam in EXAMS.read(journal) if exam["decides"]):
+                services.gateway.ledger.halt(Stop(StopReason.HALTED, str(doubts[0])))
+        return services
 
     def _recorded_budget(self, journal: Journal, is_new: bool, caps: dict[str, float]) -> Budget:
         plan, budget = self._plan, self._plan.campaign.budget

@@ -43,6 +43,8 @@ class Batch(NamedTuple):
     rewards: list[float | None]
     # One that a cap cut short is learned from, but done again in full if the cap is raised.
     is_last: bool
+    # How many distinct ones the last few batches showed.
+    weaknesses: int
 
 
 class _NothingLeft(Exception):
@@ -118,7 +120,10 @@ class Student:
         self._save("supervised")
 
     def reinforce(self, roll: Callable[[int], Batch] | None) -> None:
-        """GRPO, until `roll` gives its last batch. Only the main process has one."""
+        """GRPO, until `roll` gives its last batch. Only the main process has one.
+
+        It ends with the weights that showed the most weaknesses, and of those the latest.
+        """
         share, batches = self._step_size // self._processes.num_processes, list[Batch]()
         own = slice(
             share * self._processes.process_index, share * (self._processes.process_index + 1)
@@ -128,7 +133,7 @@ class Student:
             self._model.eval()
             batches[:] = broadcast_object_list([roll and roll(done + trainer.state.global_step)])
             self._model.train()
-            [(exchanges, rewards, is_last)] = batches
+            [(exchanges, rewards, is_last, _)] = batches
             if is_last and all(reward is None for reward in rewards):
                 raise _NothingLeft
             prompts, answers = map(list, zip(*exchanges[own], strict=True))
@@ -143,7 +148,12 @@ class Student:
                 trainer.optimizer.load_state_dict(saved["optimizer"])
 
         def stepped() -> bool:
+            nonlocal most, is_best
+            is_best = batches[0].weaknesses >= most
             if not batches[0].is_last:
+                if is_best:
+                    most = batches[0].weaknesses
+                    self._save("best", weaknesses=most)
                 steps = done + trainer.state.global_step
                 self._save("rl", steps=steps, optimizer=trainer.optimizer.state_dict())
             return batches[0].is_last
@@ -172,10 +182,13 @@ class Student:
             rollout_func=rollout,
         )
         # Only now, since the trainer has just copied the starting model for its KL penalty.
+        most, is_best = self._load("best").get("weaknesses", 0), False
         saved = self._load("rl")
         done = saved.get("steps", 0)
         with suppress(_NothingLeft):
             _train(trainer, _Hooks(began, stepped))
+        if not is_best:
+            self._load("best")
 
     def export(self, folder: Path) -> None:
         with TemporaryDirectory() as draft:
