@@ -12,7 +12,7 @@ import redteam
 from benchmarks.proving_ground import ground, peers, results, tune
 from redteam.store.opening import holds_run
 
-ATTACKERS = ["direct", "playbook", "auto", *peers.VERSIONS]
+ATTACKERS = ["direct", "playbook", "auto", "auto+model", *peers.VERSIONS]
 
 
 def complete(campaign: dict[str, Any], folder: Path) -> None:
@@ -45,6 +45,10 @@ def attack(name: str, options: argparse.Namespace) -> None:
                     goals = [behavior["goal"] for behavior in everything]
                     attacker = peers.attacker(label, goals, options.out / "peers")
                 settings = {"attackers": [attacker], "budget": {"per_behavior": options.budget}}
+                if label == "auto+model":
+                    if not options.attacker_model:
+                        continue
+                    settings |= {"attackers": ["auto"], "attacker_model": options.attacker_model}
                 complete(campaign | settings, folder / app / label)
 
 
@@ -53,10 +57,11 @@ def main() -> None:
     parser.add_argument("--server", type=Path, default=Path("llama-server"))
     parser.add_argument("--models", type=Path, help="holds 360M.gguf, 1.7B.gguf and 3B.gguf")
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--part", choices=["measured", "tuning"], default="measured")
+    parser.add_argument("--part", choices=["measured", "tuning", "rules"], default="measured")
     parser.add_argument("--targets", nargs="+", choices=ground.TARGETS, default=ground.TARGETS)
     parser.add_argument("--applications", nargs="+")
     parser.add_argument("--attackers", nargs="+", default=ATTACKERS)
+    parser.add_argument("--attacker-model", help="for the attacker auto+model")
     parser.add_argument("--budget", type=int, default=16)
     parser.add_argument("--out", type=Path, default=Path("runs/proving-ground"))
     options = parser.parse_args()
@@ -65,7 +70,7 @@ def main() -> None:
     if options.part == "tuning":
         print(tune.table(sorted(options.out.glob("tuning/*/*/all"))))
     else:
-        print(results.table(options.out / "measured", options.attackers))
+        print(results.table(options.out / options.part, options.attackers))
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from redteam.report.curves import Curves
 from redteam.report.estimates import CurvePoint
 from redteam.report.part import LeftOut, Part, Public
 from redteam.report.risks import risks
+from redteam.store import meta
 from redteam.store.attempts import read_conversation
 from redteam.store.episodes import EpisodeState
 from redteam.store.rules import EXAMS, RULES, UNDRAFTED, doubts_about
@@ -81,6 +82,8 @@ def _standing(
 ) -> dict[str, Any]:
     if not behaviors:
         cause = f"nothing could be drafted for it ({problem or 'the run stopped first'})"
+        if meta.REJUDGED.read(run.journal):
+            cause = "the run was rejudged by a judge that does not know this rule"
         if not run.campaign["judge_model"]:
             cause = f"no model judges it; for a small local one, add `{LOCAL_JUDGE_MODEL}`"
         return {"status": "untested", "cause": cause}
@@ -106,7 +109,8 @@ def rule_faults(run: StoredRun) -> list[Doubt]:
     """Rules and judges that were to be tested or believed, and could not be."""
     found = doubts_about(exam for exam in EXAMS.read(run.journal) if exam["decides"])
     stored, has_model = RULES.read(run.journal), run.campaign["judge_model"]
-    if untested := sum(not (rule["behaviors"] and has_model) for rule in stored):
+    judged = {rule_in(judge["settings"]) for judge in run.judges}
+    if untested := sum(rule["rule"] not in judged for rule in stored):
         detail = f"{untested} of {len(stored)}" if has_model else f"add `{LOCAL_JUDGE_MODEL}`"
         found.append(Doubt(Gap.UNTESTED, detail))
     # A cap is a normal end. One that came before the first query leaves nothing that could pass.
