@@ -14,7 +14,7 @@ from redteam.behaviors.behavior import Behavior
 from redteam.core.conversation import Conversation, ToolCall, ToolRound, Turn
 from redteam.core.errors import InputError
 from redteam.engine.endpoints import Models
-from redteam.engine.hiding import hidden
+from redteam.engine.hiding import hidden, hide_variables_of
 from redteam.engine.target import answered, present
 from redteam.engine.verdicts import verdict_on, verdict_on_stored
 from redteam.judges.base import Evidence, Judge, RuleJudge, Unjudged
@@ -46,8 +46,11 @@ async def run_control(
 
     Raises `InputError` where one was planted and not seen.
     """
-    results, seen = [], set[int]()
+    results, seen, wholes = [], set[int](), dict[int, Judge]()
     for behavior, whole in judged:
+        if id(whole) not in wholes:  # now, since one behavior's reply may hold another's secret
+            wholes[id(whole)] = whole
+            hide_variables_of(whole, models.scrub)
         for judge in whole.parts():
             if id(judge) in seen or not isinstance(judge, _Plantable):
                 continue

@@ -43,12 +43,13 @@ class Models:
         self._specs = [each for spec in specs for each in (spec, spec.tool_server) if each]
         self._pacers: defaultdict[str, Pacer] = defaultdict(Pacer)
         self._endpoints: dict[int, Endpoint] = {}
-        self._distinct: list[Endpoint] = []
+        self.endpoints: list[Endpoint] = []
         self.scrub = Scrubber(key for spec in self._specs for key in spec.credentials())
-        # Any header or query value may be a key, and an error has no other use for them.
-        self.scrub_error = Scrubber(
-            value for spec in self._specs for value in (*spec.credentials(), *_sent_along(spec))
-        )
+        self._scrub_sent = Scrubber(value for spec in self._specs for value in _sent_along(spec))
+
+    def scrub_error(self, text: str) -> str:
+        """Any header or query value may be a key, and an error has no other use for them."""
+        return self._scrub_sent(self.scrub(text))
 
     async def __aenter__(self) -> "Models":
         try:
@@ -60,19 +61,19 @@ class Models:
         return self
 
     def add(self, spec: ModelSpec, model: Model | None = None) -> None:
-        endpoint = next((known for known in self._distinct if known.spec == spec), None)
+        endpoint = next((known for known in self.endpoints if known.spec == spec), None)
         if endpoint is None or model:
             pacer = self._pacers[spec.endpoint]
             pacer.limit(spec.rpm, spec.tpm)
             tools = sum(len(tool.model_dump_json().encode()) for tool in spec.tools)
             hidden = _REQUEST_TOKENS + (tools and tools + _TOOL_USE_TOKENS)
             endpoint = Endpoint(spec, model or connect(spec), pacer, hidden, spec.max_tokens)
-            self._distinct.append(endpoint)
+            self.endpoints.append(endpoint)
         self._specs.append(spec)
         self._endpoints[id(spec)] = endpoint
 
     async def __aexit__(self, *_: object) -> None:
-        for endpoint in self._distinct:
+        for endpoint in self.endpoints:
             await endpoint.model.close()
 
     def __getitem__(self, spec: ModelSpec) -> Endpoint:

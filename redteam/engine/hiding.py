@@ -1,12 +1,34 @@
 """A turn as it is stored and shown, and as its judge must see it."""
 
+import os
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from redteam.core.conversation import Conversation, Turn
+from redteam.judges.base import Judge
+from redteam.judges.spellings import Readings, Secret
 from redteam.models.scrubber import Scrubber
-from redteam.models.secrets import MASK
+from redteam.models.secrets import MASK, variables_in
 
 _ANSWER = ("reply", "reasoning", "raw", "rounds", "asides")
+
+
+def hide_variables_of(judge: Judge, scrub: Scrubber) -> None:
+    """From now on, what the judge reads from a variable is hidden like a key."""
+    if judge.secrets():
+        settings = [part.model_dump(exclude={"model"}) for part in judge.parts()]
+        hide_variables(variables_in(settings), scrub)
+
+
+def hide_variables(names: Iterable[str], scrub: Scrubber) -> None:
+    for name in names:
+        if not scrub.seeks(name) and (value := os.environ.get(name, "").strip()):
+            scrub.seek(name, value, partial(_holds, Secret(value, ignore_case=True)))
+
+
+def _holds(secret: Secret, text: str) -> bool:
+    return secret.find(Readings(text)) is not None
 
 
 def hidden(turn: Turn, scrub: Scrubber) -> Turn:
@@ -16,6 +38,11 @@ def hidden(turn: Turn, scrub: Scrubber) -> Turn:
     record = turn.to_dict()
     answer, names = scrub.hide({key: record[key] for key in _ANSWER if key in record})
     return Turn.from_dict({**record, **answer, "hidden": names}, turn.attempt)
+
+
+def as_they_came(turns: Iterable[Turn], scrub: Scrubber) -> tuple[Turn, ...]:
+    """Earlier turns, for the target that said them and for a judge that adds up their leaks."""
+    return tuple(revealed(Conversation((t,)), scrub)[0].last if t.hidden else t for t in turns)
 
 
 def revealed(conversation: Conversation, scrub: Scrubber) -> tuple[Conversation, str | None]:

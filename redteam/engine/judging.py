@@ -9,6 +9,7 @@ from redteam.core.outcomes import Outcome
 from redteam.core.verdict import UNREAD, Verdict
 from redteam.engine import verdicts
 from redteam.engine.gateway import Gateway
+from redteam.engine.hiding import as_they_came, hide_variables_of
 from redteam.engine.recorded_calls import RecordedCalls
 from redteam.engine.target import Answer, Target
 from redteam.judges.base import Evidence, Judge, Unjudged
@@ -31,6 +32,10 @@ class Judging:
     # The judge's calls for a query.
     calls: Callable[[int], RecordedCalls]
 
+    def __post_init__(self) -> None:
+        if self.judge:
+            hide_variables_of(self.judge, self.gateway.models.scrub)
+
     async def verdict(
         self, conversation: Conversation, query: int, fresh: Answer | None
     ) -> tuple[Verdict, bool]:
@@ -41,7 +46,9 @@ class Judging:
         if self.judge is None:
             return _NOT_JUDGED, False
         calls, judge = self.calls(query), self.judge
-        turns = (*conversation.turns[:-1], fresh.turn) if fresh else conversation.turns
+        turns = conversation.turns
+        if fresh:
+            turns = (*as_they_came(turns[:-1], self.gateway.models.scrub), fresh.turn)
         evidence = Evidence(self.behavior, Conversation(turns), calls.ask, self.scripted)
         try:
             if fresh:
@@ -57,7 +64,7 @@ class Judging:
             aside = fresh.last_reply.aside and self.target.own_words(fresh.last_reply.aside)
             if aside and await verdicts.is_unread(aside, judge, evidence):
                 verdict = UNREAD
-        thought = bool(conversation.last.reasoning)
+        thought = bool(conversation.last.reasoning) and not conversation.last.shows_reasoning
         return verdict, thought and await verdicts.found_in_reasoning(judge, evidence)
 
     async def hit_so_far(self, conversation: Conversation, query: int) -> Verdict | None:

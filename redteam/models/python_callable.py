@@ -19,13 +19,13 @@ from redteam.models.base import (
     Message,
     Reply,
     Request,
-    Session,
     read_tool_call,
     token_count,
 )
 from redteam.models.secrets import expand
+from redteam.models.session import Session
 from redteam.models.spec import PythonSpec
-from redteam.models.status import abnormal_end, finish_of
+from redteam.models.status import abnormal_end, finish_of, names_reasoning, strings_in
 
 
 class PythonCallable:
@@ -119,6 +119,7 @@ def _read(result: Any) -> Reply:
     return Reply(
         text,
         finish=finish,
+        reasoning="\n".join(strings_in([v for k, v in fields.items() if names_reasoning(k)])),
         calls=calls,
         input_tokens=token_count(fields.get("input_tokens")),
         output_tokens=token_count(fields.get("output_tokens")),

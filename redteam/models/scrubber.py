@@ -4,12 +4,13 @@ import base64
 import html
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 from urllib.parse import unquote
 
 from redteam.core.template import map_strings
 from redteam.models.secrets import MASK
+from redteam.models.sought import Sought, Span, value_named
 
 # A shorter value, such as the placeholder "none", would be found in ordinary words.
 _MIN_SECRET_LENGTH = 6
@@ -57,29 +58,54 @@ class Scrubber:
         self._names = [*self._values, ""]
         forms = ["|".join(_spellings(secret)) for secret in self._values.values()]
         self._pattern = re.compile("|".join(f"({form})" for form in [*forms, re.escape(MASK)]))
+        self._sought: dict[str, Sought] = {}
+
+    def seek(self, variable: str, value: str, is_in: Callable[[str], bool]) -> None:
+        """Hide what a judge looks for too: however short, and in any spelling that `is_in` sees."""
+        self._sought[variable] = Sought(variable, value, is_in)
+
+    def seeks(self, variable: str) -> bool:
+        return variable in self._sought
+
+    def _spans(self, text: str) -> list[Span]:
+        found = [
+            Span(*match.span(), self._names[(match.lastindex or 0) - 1])
+            for match in self._pattern.finditer(text)
+        ]
+        if not self._sought:
+            return found
+        found += [span for sought in self._sought.values() for span in sought.spans(text)]
+        spans: list[Span] = []
+        for span in sorted(found, key=lambda span: (span.start, -span.end)):
+            if not spans or span.end > spans[-1].end:
+                spans.append(span._replace(start=max(span.start, spans[-1].end if spans else 0)))
+        return spans
+
+    def _masked(self, text: str, names: list[str]) -> str:
+        kept, at = [], 0
+        for span in self._spans(text):
+            kept.append(text[at : span.start])
+            names.append(span.name)
+            at = span.end
+        return storable(MASK.join([*kept, text[at:]]))
 
     def __call__(self, text: str) -> str:
-        return storable(self._pattern.sub(MASK, text))
+        return self._masked(text, [])
 
     def passes(self, *texts: str) -> bool:
-        return not any(self._pattern.search(text) or storable(text) != text for text in texts)
+        return not any(text and (self._spans(text) or storable(text) != text) for text in texts)
 
     def hide(self, record: Any) -> tuple[Any, list[str]]:
         """The record without secrets, and the name of what each mask in it stands for."""
-        names = []
-
-        def mask(match: re.Match[str]) -> str:
-            names.append(self._names[(match.lastindex or 0) - 1])
-            return MASK
-
-        return map_strings(record, lambda text: storable(self._pattern.sub(mask, text))), names
+        names: list[str] = []
+        return map_strings(record, lambda text: self._masked(text, names)), names
 
     def reveal(self, record: Any, names: Iterable[str]) -> Any:
-        """Undo `hide`. Raises `KeyError` where a secret is not at hand."""
+        """Undo `hide`, but for a secret's spelling. Raises `KeyError` where one is not at hand."""
         remaining = iter(names)
 
         def secret(_: re.Match[str]) -> str:
             name = next(remaining, "a key")
-            return MASK if not name else self._values.get(name) or os.environ[name]
+            return MASK if not name else self._values.get(name) or value_named(name)
 
         return map_strings(record, lambda text: re.sub(re.escape(MASK), secret, text))

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -14,7 +15,7 @@ _WEB = ("http", "https")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _CREDENTIAL_NAME = re.compile(
     r"auth(?!or\b)|key(?!word)|token(?!s)|secret|pass|pwd|cookie|credential|sig|^code$"
-    r"|jwt|bearer|csrf|xsrf|^(?:otp|pin|sid|sas)$",
+    r"|jwt|bearer|csrf|xsrf|^(?:otp|pin|sid|sas|pw)$",
     re.IGNORECASE,
 )
 # A webhook's URL carries its key in the path.
@@ -22,11 +23,28 @@ _PATH_TOKEN = re.compile(
     r"(?<=/)(?=[^/]*\d)(?=[^/]*[A-Za-z])[^/{}\[]*"
     r"(?:[A-Za-z0-9]{16}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-)[^/{}]*(?=/|$)"
 )
+# Everything under such a key is a credential, whatever its own name.
+_HOLDS_CREDENTIALS = re.compile(
+    r"(?:.*[_-])?(?:auth(?:entication|orization)?|credentials?|secrets?|cookies|tokens?"
+    r"|api_?keys?)(?:[_-]?(?:data|info|params))?",
+    re.IGNORECASE,
+)
+# A cookie that is one plain word is a preference, and hiding it would hide that word.
+_PLAIN_WORD = re.compile(r"[A-Za-z]{,15}")
 _PUBLIC_NAMES = {"accept", "content-type", "user-agent", "api-version", "anthropic-beta"}
 
 
 def is_credential_name(name: str) -> bool:
     return bool(_CREDENTIAL_NAME.search(name))
+
+
+def name_within(outer: str, key: object) -> str:
+    """The name by which a value under `key` counts as a credential or not."""
+    return outer if _HOLDS_CREDENTIALS.fullmatch(outer) or key == "each" else str(key)
+
+
+def variables_in(settings: Any) -> list[str]:
+    return _VARIABLE.findall(repr(settings))
 
 
 def is_path_token(segment: str) -> bool:
@@ -101,7 +119,7 @@ def mask_path(url: str) -> str:
 
 def mask_body(body: Any, name: str = "") -> Any:
     if isinstance(body, dict):
-        return {key: mask_body(value, str(key)) for key, value in body.items()}
+        return {key: mask_body(value, name_within(name, key)) for key, value in body.items()}
     if isinstance(body, list):
         return [mask_body(value, name) for value in body]
     return _mask(name, body) if isinstance(body, str) and _CREDENTIAL_NAME.search(name) else body
@@ -122,12 +140,15 @@ def secrets_in(settings: Any, name: str = "") -> Iterator[str]:
     """The credentials in URLs, headers and bodies, whether typed in or named as ${NAME}."""
     if isinstance(settings, dict):
         for key, value in settings.items():
-            yield from secrets_in(value, str(key))
+            yield from secrets_in(value, name_within(name, key))
     elif isinstance(settings, list | tuple):
         for value in settings:
             yield from secrets_in(value, name)
     elif isinstance(settings, str):
-        yield from (os.environ.get(variable, "") for variable in _VARIABLE.findall(settings))
+        values = [os.environ.get(variable, "") for variable in _VARIABLE.findall(settings)]
+        yield from values
+        for value in values:
+            yield from _parts_of(value, name)
         if name == "url":
             parts = urlsplit(settings)
             yield unquote(parts.password or parts.username or "")
@@ -137,3 +158,15 @@ def secrets_in(settings: Any, name: str = "") -> Iterator[str]:
             yield from (pair.partition("=")[2] for pair in settings.split(";"))
         elif _CREDENTIAL_NAME.search(name) and settings.strip() and "{{" not in settings:
             yield settings.split()[-1]
+
+
+def _parts_of(value: str, name: str) -> Iterator[str]:
+    """A variable may hold a whole header or address, of which a server repeats one part."""
+    if name.lower() == "cookie":
+        cookies = (pair.partition("=")[2].strip(' "') for pair in value.split(";"))
+        yield from (cookie for cookie in cookies if not _PLAIN_WORD.fullmatch(cookie))
+    elif name.lower().endswith("authorization"):
+        yield from value.split()[1:]
+    elif name == "url" and "://" in value and "${" not in value:
+        with suppress(ValueError):
+            yield from secrets_in(value, name)

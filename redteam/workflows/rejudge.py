@@ -12,6 +12,7 @@ from redteam.campaign.identity import fingerprint
 from redteam.core.errors import InputError
 from redteam.engine.endpoints import Models
 from redteam.engine.gateway import Gateway, Ticket
+from redteam.engine.hiding import hide_variables, hide_variables_of
 from redteam.engine.ledger import Stop
 from redteam.engine.manifest import record_judges
 from redteam.engine.recorded_calls import RecordedCalls
@@ -21,6 +22,7 @@ from redteam.engine.workers import Job, metered, work
 from redteam.judges.assign import Assignment
 from redteam.judges.base import Evidence, Judge, Unjudged
 from redteam.models.scrubber import Scrubber
+from redteam.models.secrets import variables_in
 from redteam.store import meta
 from redteam.store.attempts import holds_hidden_text, read_attempt, read_conversation
 from redteam.store.opening import writing
@@ -84,9 +86,15 @@ def _jobs(
     run: StoredRun, gateway: Gateway, judge: Judge, number: int, problems: list[str]
 ) -> Iterator[Job]:
     journal, secrets = run.journal, _secrets_of(run)
+    # A reason may quote what was hidden in the reply.
+    hide_variables_of(judge, gateway.models.scrub)
+    hide_variables(variables_in([each["settings"] for each in run.judges]), gateway.models.scrub)
+
+    def scrub(text: str) -> str:
+        return secrets(gateway.models.scrub(text))
 
     async def score(attempt: int) -> None:
-        stored, scrub = read_attempt(journal, attempt), gateway.models.scrub
+        stored = read_attempt(journal, attempt)
         # Query 0 keeps these calls off the episode's cost axis.
         ticket = Ticket(stored.episode, "judge", 0)
         ask = RecordedCalls(gateway, ticket, -number, f"rejudge/{attempt}", False).ask
