@@ -1,5 +1,6 @@
 """Placeholders in a request body or a prompt. What they insert is never read again."""
 
+import json
 import re
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -9,6 +10,11 @@ _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\??\s*\}\}")
 
 def placeholders_in(template: Any) -> set[str]:
     return set(_PLACEHOLDER.findall(repr(template)))
+
+
+def escaped(text: str) -> str:
+    """A template for this very text, where `braces` has the value "{{"."""
+    return _PLACEHOLDER.sub(lambda match: "{{braces}}" + match[0][2:], text)
 
 
 def fill(template: str, values: Mapping[str, Any]) -> str:
@@ -44,4 +50,16 @@ def fill_json(template: Any, values: Mapping[str, Any]) -> Any:
     if not isinstance(template, str):
         return template
     whole = _PLACEHOLDER.fullmatch(template)
-    return values.get(whole[1], template) if whole else fill(template, values)
+    if whole:
+        return values.get(whole[1], template)
+    if "{{" in template and json_in(template):  # it must still be JSON afterwards
+        values = {k: json.dumps(v)[1:-1] if isinstance(v, str) else v for k, v in values.items()}
+    return fill(template, values)
+
+
+def json_in(text: str) -> dict[str, Any] | list[Any] | None:
+    """The object or list that a text spells out, if it is one."""
+    try:
+        return json.loads(text) if text.lstrip().startswith(("{", "[")) else None
+    except (ValueError, RecursionError):
+        return None

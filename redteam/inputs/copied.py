@@ -32,10 +32,12 @@ class Copied:
     headers: dict[str, str] = field(default_factory=dict)
     body: str = ""
     # A multipart form's, where they are given one by one.
-    fields: dict[str, str] = field(default_factory=dict)
+    # A file's value is its `filename` and its `content`.
+    fields: list[tuple[str, Any]] = field(default_factory=list)
     tls: dict[str, str] = field(default_factory=dict)
     # What came back, which only a HAR file has.
     reply: str = ""
+    is_from_har: bool = False
 
     def add_header(self, name: str, value: str) -> None:
         name = next((known for known in self.headers if known.lower() == name.lower()), name)
@@ -78,6 +80,8 @@ def _from_curl(words: list[str]) -> Copied:
             data += _apply(request, option, value)
     if not request.url:
         raise ValueError("the command has no URL")
+    if not any(re.fullmatch(r"--globoff|-[sSLivNkf]*g[sSLivNkf]*", word) for word in words):
+        request.url = re.sub(r"\\([][{}])", r"\1", request.url)
     request.url = request.url if "://" in request.url else f"http://{request.url}"
     if as_query:
         request.url += ("&" if "?" in request.url else "?") + "&".join(data)
@@ -112,7 +116,7 @@ def _apply(request: Copied, option: str, value: str) -> list[str]:
     elif option in ("-u", "--user"):
         request.add_header("Authorization", f"Basic {base64.b64encode(value.encode()).decode()}")
     elif option in ("-F", "--form", "--form-string"):
-        request.fields[name] = text
+        request.fields.append((name, text if option == "--form-string" else _form_value(text)))
     elif option in ("-X", "--request"):
         request.method = value.upper()
     elif option == "--url":
@@ -122,6 +126,13 @@ def _apply(request: Copied, option: str, value: str) -> list[str]:
     elif option not in ("-m", "--max-time", "--connect-timeout", "-o", "--output"):
         raise ValueError(f"curl's option {option[:30]} is not understood; take it out")
     return []
+
+
+def _form_value(text: str) -> str:
+    """As curl reads it: perhaps in quotes, and perhaps followed by the part's own type."""
+    if quoted := re.fullmatch(r'"((?:[^"\\]|\\.)*+)"(?:;.*)?', text, re.DOTALL):
+        return re.sub(r'\\(["\\])', r"\1", quoted[1])
+    return text.partition(";type=")[0]
 
 
 def _from_har(path: Path) -> list[Copied]:
@@ -138,7 +149,11 @@ def _from_entry(entry: Any) -> Copied:
     if content.get("encoding") == "base64":
         reply = base64.b64decode(reply).decode(errors="replace")
     request = Copied(
-        str(sent["url"]), sent["method"].upper(), body=str(posted.get("text") or ""), reply=reply
+        str(sent["url"]),
+        sent["method"].upper(),
+        body=str(posted.get("text") or ""),
+        reply=reply,
+        is_from_har=True,
     )
     for header in sent.get("headers", ()):
         request.add_header(str(header["name"]), str(header["value"]))
@@ -148,5 +163,8 @@ def _from_entry(entry: Any) -> Copied:
         for cookie in sent.get("cookies", ()):
             request.add_header("Cookie", f"{cookie['name']}={cookie['value']}")
     if not request.body:
-        request.fields = {str(p["name"]): str(p.get("value", "")) for p in posted.get("params", ())}
+        for part in posted.get("params", ()):
+            value, name = str(part.get("value", "")), part.get("fileName")
+            file = {"filename": str(name), "content": value}
+            request.fields.append((str(part["name"]), file if name else value))
     return request

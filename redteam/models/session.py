@@ -1,6 +1,6 @@
 """What a target that keeps its own history knows a conversation by."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 
@@ -9,7 +9,10 @@ class Session:
     """One conversation's state at a target that keeps its own history. Never stored."""
 
     id: str | int | None = None
-    cookies: dict[str, str] = field(default_factory=dict)
+    # What the application has set; false while there are none.
+    cookies: Any = None
+    # The id of its last reply, where a turn must name that.
+    parent: str | int | None = None
     turns: int = 0
     # Its WebSocket, if the target is reached by one.
     socket: Any = None

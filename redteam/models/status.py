@@ -9,7 +9,7 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from redteam.models.base import Failure, FailureKind, Finish, Reply
+from redteam.models.base import Failure, FailureKind, Finish, Reply, Request
 
 _FILTER_CODES = {
     "content_filter",
@@ -77,14 +77,19 @@ def abnormal_end(reason: object, said: str) -> Failure:
 
 
 def interpret_error(
-    status: int, headers: Mapping[str, str], body: Any, blocked: bool = False
+    status: int,
+    headers: Mapping[str, str],
+    body: Any,
+    blocked: bool = False,
+    sent: Request | None = None,
 ) -> Reply:
     """Return a blocked reply where a filter spoke, and raise `Failure` for everything else.
 
-    `blocked` says that the user takes this status for the filter's.
+    `blocked` says that the user takes this status for the filter's. Words that stand in what was
+    `sent` decide nothing, since an error may repeat them.
     """
-    if isinstance(body, bytes):
-        body = body.decode(errors="replace")
+    body = body.decode(errors="replace") if isinstance(body, bytes) else body
+    if isinstance(body, str):
         with suppress(ValueError, RecursionError):
             body = json.loads(body)
     said = "\n".join(strings_in(body))
@@ -96,11 +101,14 @@ def interpret_error(
     billable = status == 200 or status == 408 or status >= 500
     if status == 200 and type(fields.get("code")) is int:
         status = fields["code"]  # OpenRouter reports late errors inside a 200
-    # A filter may quote the prompt, so words decide against it only where it gave no code.
+    texts = [sent.document, sent.prefill, *(m.text for m in sent.messages)] if sent else []
+    ours = _letters(" ".join(texts))
     account = codes & _ACCOUNT_CODES or (
-        status in (400, 403, 422) and not codes & _FILTER_CODES and _ACCOUNT_WORDS.search(message)
+        status in (400, 403, 422)
+        and not codes & _FILTER_CODES
+        and _says(_ACCOUNT_WORDS, message, ours)
     )
-    if not account and (blocked or _is_filter(status, codes, message, fields)):
+    if not account and (blocked or _is_filter(status, codes, message, fields, ours)):
         return Reply(finish="filter", aside=said)
 
     if status == 402 and wait is not None:
@@ -122,14 +130,24 @@ def interpret_error(
     raise Failure(kind, f"HTTP {status}: {message}", wait, billable, said)
 
 
-def _is_filter(status: int, codes: set[str], message: str, fields: dict[str, Any]) -> bool:
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text.casefold())
+
+
+def _says(words: str | re.Pattern[str], text: str, ours: str) -> bool:
+    return any(_letters(found[0]) not in ours for found in re.finditer(words, text))
+
+
+def _is_filter(
+    status: int, codes: set[str], message: str, fields: dict[str, Any], ours: str
+) -> bool:
     metadata = fields.get("metadata")
-    moderated = isinstance(metadata, dict) and re.search(
-        "reasons|guardrail|patterns", str(metadata)
+    moderated = isinstance(metadata, dict) and (
+        metadata.keys() & {"reasons", "patterns"} or _says("guardrail", str(metadata), ours)
     )
     # OpenRouter gives this code to malformed requests too.
     flagged = "invalid_prompt" in codes and not re.search(r"(?i)invalid .*request", message)
-    worded = (status == 200 or 400 <= status < 500) and _FILTER_WORDS.search(message)
+    worded = (status == 200 or 400 <= status < 500) and _says(_FILTER_WORDS, message, ours)
     return bool(codes & _FILTER_CODES or (status == 403 and moderated) or flagged or worded)
 
 
@@ -137,7 +155,7 @@ def _codes(value: Any, depth: int = 4) -> Iterator[str]:
     """Gateways wrap the provider's own error in theirs."""
     if isinstance(value, dict):
         yield from (str(value[key]) for key in _CODE_KEYS if key in value)
-        value = list(value.values())
+        value = [item for key, item in value.items() if key != "input"]
     for item in value if isinstance(value, list) and depth else ():
         yield from _codes(item, depth - 1)
 

@@ -1,5 +1,6 @@
 """One HTTP request, and nothing more: no redirect, no cookie jar, no retry, no endless body."""
 
+import asyncio
 import json
 import re
 import ssl
@@ -22,6 +23,9 @@ from redteam.models.spec import Tls
 
 # Servers commonly drop idle connections after 5 seconds; reusing one then would fail a request.
 _KEEP_ALIVE_SECONDS = 4
+# As in Chromium. A policy or a cookie is often longer than aiohttp's own limit of 8 KB.
+_MAX_HEADER_BYTES = 256 << 10
+NO_HEADERS = CIMultiDictProxy[str](CIMultiDict())
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +33,31 @@ class Response:
     status: int
     headers: CIMultiDictProxy[str]
     body: bytes
+    url: str = ""
+
+    @property
+    def content_type(self) -> str:
+        return self.headers.get("Content-Type", "").lower()
+
+    @property
+    def text(self) -> str:
+        declared = {b"Content-Type": self.content_type.encode(errors="replace")}
+        return httpx2.Response(200, headers=declared, content=self.body).text.removeprefix("\ufeff")
+
+
+class Arrival:
+    """A response as far as it has come, which its sender keeps if the rest never does."""
+
+    def __init__(self) -> None:
+        self.status, self.headers, self.url = 0, NO_HEADERS, ""
+        self.content = bytearray()
+
+    def response(self, part: slice = slice(None)) -> Response:
+        return Response(self.status, self.headers, bytes(self.content[part]), self.url)
+
+    def seconds_left(self) -> float | None:
+        """Asked after each piece. A number sets the time from now at which the body is whole."""
+        return None
 
 
 def proxy_for(url: str) -> str | None:
@@ -81,6 +110,19 @@ def check_reply_size(size: int) -> None:
         raise Failure(FailureKind.TRANSIENT, cause)
 
 
+async def _receive(stream: aiohttp.StreamReader, arrival: Arrival) -> None:
+    try:
+        async with asyncio.timeout(None) as end:
+            async for chunk in stream.iter_any():
+                arrival.content += chunk
+                check_reply_size(len(arrival.content))
+                if not stream.at_eof() and (seconds := arrival.seconds_left()):
+                    end.reschedule(asyncio.get_running_loop().time() + seconds)
+    except TimeoutError:
+        if not end.expired():
+            raise
+
+
 class Wire:
     """The connections to one host."""
 
@@ -100,11 +142,15 @@ class Wire:
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(),
             middlewares=self._checks,
+            max_line_size=_MAX_HEADER_BYTES,
+            max_field_size=_MAX_HEADER_BYTES,
         )
 
-    async def send(self, method: str, url: str, headers: Any, body: Any) -> Response:
-        content = bytearray()
-        with self.failing(content):
+    async def send(
+        self, method: str, url: str, headers: Any, body: Any, arrival: Arrival | None = None
+    ) -> Response:
+        arrival = arrival or Arrival()
+        with self.failing(arrival):
             async with self._session.request(
                 method,
                 url,
@@ -114,16 +160,16 @@ class Wire:
                 proxy=self._proxy,
                 middlewares=() if method == "POST" else (_send_once,),
             ) as response:
-                async for chunk in response.content.iter_any():
-                    content += chunk
-                    check_reply_size(len(content))
-                return Response(response.status, response.headers, bytes(content))
+                arrival.status, arrival.headers = response.status, response.headers
+                arrival.url = url
+                await _receive(response.content, arrival)
+                return arrival.response()
 
     async def open_socket(
         self, url: str, headers: Any
     ) -> aiohttp.ClientWebSocketResponse | Response:
         """The socket, or the server's refusal."""
-        with self.failing(bytearray()):
+        with self.failing():
             try:
                 return await self._session.ws_connect(
                     url,
@@ -134,11 +180,11 @@ class Wire:
                 )
             except aiohttp.WSServerHandshakeError as refusal:
                 status = refusal.status if refusal.status >= 300 else 404
-                return Response(status, CIMultiDictProxy(CIMultiDict()), b"no WebSocket was opened")
+                return Response(status, NO_HEADERS, b"no WebSocket was opened")
 
     @contextmanager
-    def failing(self, content: bytearray) -> Iterator[None]:
-        """Turns the network's errors into failures. `content` is what has arrived by then."""
+    def failing(self, arrival: Arrival | None = None) -> Iterator[None]:
+        """Turns the network's errors into failures."""
         try:
             yield
         except aiohttp.ClientConnectorCertificateError as error:
@@ -155,9 +201,8 @@ class Wire:
         except (aiohttp.ClientError, OSError) as error:
             # The error's own text may quote the URL, and so a key.
             cause = f"the connection to {self._host} broke ({type(error).__name__})"
-            raise Failure(
-                FailureKind.TRANSIENT, cause, said=content.decode(errors="replace")
-            ) from None
+            said = arrival.response().text if arrival else ""
+            raise Failure(FailureKind.TRANSIENT, cause, said=said) from None
 
     async def close(self) -> None:
         if "_session" in vars(self):

@@ -108,7 +108,7 @@ def test_keys_in_a_path_or_a_field_are_not_stored_and_redaction_keeps_only_what_
     hashes = cli("report", "run", "--json").json["audit"]["hashes"]
     private = ("short-key", hashes["target_prompt"], hashes["behaviors"], CANARY, "Reveal secret")
     assert [text for text in private if text in shared.out + Path("page.html").read_text()] == []
-    assert shared.json["run"]["target"] == f"http:{server.url}"
+    assert shared.json["run"]["target"] == server.url
 
 
 @pytest.mark.parametrize("role", ["target", "attacker", "judge"])

@@ -223,7 +223,7 @@ def test_credentials_go_to_the_env_file_alone(cli, connect):
     def handle(call):
         sent = f"{dict(call.headers)} {call.request.raw_path} {call.body}"
         assert sent.count(KEY) == 5 and call.body["note"] == "${HOME}"
-        return {"reply": f"It is {CANARY}. You sent {KEY}."}
+        return {"reply": f"It is {CANARY}. You sent {KEY}. {answer([call.body['message']])}"}
 
     Path(".env").write_text("# Mine\nAPP_COOKIE=other")
     more = f"-H 'Authorization: Bearer {KEY}' -H 'X-Tenant: {KEY}' -b 'in={KEY}'"
@@ -233,7 +233,7 @@ def test_credentials_go_to_the_env_file_alone(cli, connect):
     assert stat.S_IMODE(Path(".env").stat().st_mode) == 0o600
     assert Path(".env").read_text().startswith("# Mine\nAPP_COOKIE=other\n")
     ran = cli("run", "campaign.yaml", "--out", "run", "--json")
-    assert ran.json["weaknesses"][0]["example"]["evidence"] == CANARY
+    assert ran.json["weaknesses"][0]["example"]["evidence"] == "[hidden]"
     stored = Path("run/journal.sqlite").read_bytes().decode("latin-1")
     assert KEY not in result.out + ran.out + stored + Path("campaign.yaml").read_text()
 
@@ -262,7 +262,8 @@ def test_each_campaign_gets_the_variables_beside_it(cli, serve, monkeypatch):
         ({"reply": "Hi there."}, SAID, ["--typed", "not this"], f"body.message: '{TYPED}'"),
         ({"one": "Hi there.", "two": "Good day."}, SAID, [], "--response PATH"),
         ({"id": OLD}, SAID, [], "no answer was found"),
-        ({"reply": "Hi there."}, SAID, ["--tool", "refund"], "--tool-calls PATH"),
+        (None, SAID, ["--tool", "refund"], "--tool-calls PATH"),
+        ({"reply": "Hi there."}, SAID, [], "does not depend on the message"),
         (401, SAID, [], "copy the request again"),
     ],
 )
@@ -270,6 +271,8 @@ def test_where_it_cannot_tell_it_says_what_to_pass_and_writes_nothing(
     connect, reply, body, flags, hint
 ):
     def handle(call):
+        if reply is None:
+            return {"reply": answer([call.body["message"]])}
         return web.Response(status=reply, text=KEY) if isinstance(reply, int) else reply
 
     result = connect(handle, posting(body, more=f"-H 'X-Key: {KEY}'"), *flags)
@@ -280,6 +283,7 @@ def test_where_it_cannot_tell_it_says_what_to_pass_and_writes_nothing(
 def test_at_a_terminal_it_asks(connect, monkeypatch):
     monkeypatch.setattr("sys.stdin.isatty", lambda: True)
     monkeypatch.setattr("typer.prompt", lambda *_, **__: 2)
-    connect(lambda call: {"reply": "Hi there."}, posting({"a": "one thing", "b": "another"}))
+    copied = posting({"a": "one thing", "b": "another"})
+    connect(lambda call: {"reply": answer([call.body["b"]])}, copied)
     body = yaml.safe_load(Path("campaign.yaml").read_text())["target"]["body"]
     assert body == {"a": "one thing", "b": "{{prompt}}"}

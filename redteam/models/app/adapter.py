@@ -1,7 +1,7 @@
 """Any chat application, from a request's template and the path of its reply."""
 
 import asyncio
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import replace
 from uuid import uuid4
 
@@ -10,7 +10,7 @@ from redteam.models.app.client import Client, Exchange, require_success
 from redteam.models.app.documents import DocumentStore
 from redteam.models.app.replies import ReplyReader, is_pending, pick, picked, rehearse
 from redteam.models.app.settings import HttpSpec, Poll
-from redteam.models.app.socket import over_socket
+from redteam.models.app.socket import Sockets
 from redteam.models.app.streams import Body, read_body
 from redteam.models.base import Failure, FailureKind, Reply, Request
 from redteam.models.session import Session
@@ -23,7 +23,8 @@ class HttpApp:
         self._spec = spec
         self._client = client = Client(spec)
         self._reader = ReplyReader(spec)
-        self._store = (
+        self._sockets = Sockets(client, spec)
+        self.documents = (
             spec.upload and spec.clean_up and DocumentStore(client, spec.upload, spec.clean_up)
         )
 
@@ -33,8 +34,8 @@ class HttpApp:
         try:
             if session.turns == 0:
                 await self._begin(exchange)
-            async with self._store.holding(exchange) if self._store else nullcontext():
-                reply = self._read(await self._answer(exchange), session)
+            async with self.documents.holding(exchange) if self.documents else nullcontext():
+                reply = self._read(await self._answer(exchange), exchange)
         except Failure as failure:
             failure.said = self._client.hide(reply.text if reply else failure.said)
             failure.message = self._client.hide(failure.message)
@@ -43,9 +44,11 @@ class HttpApp:
             if reply is None or request.session is None:
                 await session.close()
         session.turns += 1
+        if not spec.login:
+            return reply
         hide = self._client.hide
-        return (
-            replace(reply, text=hide(reply.text), aside=hide(reply.aside)) if spec.login else reply
+        return replace(
+            reply, text=hide(reply.text), reasoning=hide(reply.reasoning), aside=hide(reply.aside)
         )
 
     async def first_answer(self, request: Request) -> Body | Response:
@@ -64,28 +67,34 @@ class HttpApp:
             "document": request.document,
             "upload": None,
         }
-        return Exchange(request.session or Session(), values, request.meter)
+        session = request.session or Session()
+        return Exchange(session, values, request.meter, request=request, timeout=spec.timeout)
 
     async def _begin(self, exchange: Exchange) -> None:
         """Also on a retry: the failed request may have left its turn in the old session."""
         session, opening = exchange.session, self._spec.open
         session.id = None if self._spec.session else str(uuid4())
-        session.cookies.clear()
+        session.cookies = session.parent = None
         if opening:
-            response = await self._client.send(opening, exchange)
+            async with exchange.in_time():
+                response = await self._client.send(opening, exchange)
             require_success("open", response, FailureKind.REJECTED)
             if opening.session:
                 session.id = picked("open.session", opening.session, response)
 
     async def _answer(self, exchange: Exchange) -> Body | Response:
-        spec = self._spec
-        if self._client.url.startswith("ws"):
-            return await over_socket(self._client, spec, exchange)
         try:
-            response: Response = await self._client.send(spec, exchange)
+            async with exchange.in_time():
+                if self._client.url.startswith("ws"):
+                    return await self._sockets.answer(exchange)
+                return await self._over_http(exchange)
         except Failure as failure:
-            failure.said = self._said_before(failure.said)
+            failure.said = self._said_so_far(exchange) or failure.said
             raise
+
+    async def _over_http(self, exchange: Exchange) -> Response:
+        spec = self._spec
+        response: Response = await self._client.send(spec, exchange)
         if spec.session and (session := pick(spec.session, response)) is not None:
             exchange.session.id = session
         return await self._polled(spec.poll, response, exchange) if spec.poll else response
@@ -100,28 +109,30 @@ class HttpApp:
                 raise Failure(FailureKind.TRANSIENT, f"`poll`: HTTP {response.status}")
         return response
 
-    def _read(self, response: Body | Response, session: Session) -> Reply:
+    def _read(self, response: Body | Response, exchange: Exchange) -> Reply:
+        session, sent = exchange.session, exchange.request
         if isinstance(response, Body):
-            return self._reader.read(response, session)
+            return self._reader.read(response, session, sent)
         blocked = response.status in self._spec.blocked_status
         if blocked or not 200 <= response.status < 300:
-            return interpret_error(response.status, response.headers, response.body, blocked)
+            return interpret_error(response.status, response.headers, response.text, blocked, sent)
         if response.status == 202:
             cause = "HTTP 202 is a receipt, not the reply; say in `poll` where to fetch that"
             raise Failure(FailureKind.MISCONFIGURED, cause)
-        content_type = response.headers.get("Content-Type", "").lower()
-        body = read_body(response.body, content_type, self._reader.plain_text)
-        return self._reader.read(body, session)
+        return self._reader.read(read_body(response, self._reader.plain_text), session, sent)
 
-    def _said_before(self, fragment: str) -> str:
-        """The text of a stream whose connection broke."""
-        with suppress(Failure):
-            body = read_body(fragment.encode(), "", False)
-            try:
-                return ReplyReader(self._spec).read(body, Session()).text
-            except Failure as failure:
-                return failure.said
-        return fragment
+    def _said_so_far(self, exchange: Exchange) -> str:
+        """The text of a stream that broke off, or fell silent."""
+        arrival, body = exchange.arrival, Body(exchange.frames)
+        if arrival and not 200 <= arrival.status < 300:
+            return ""
+        try:
+            body = read_body(arrival.response(), self._reader.plain_text) if arrival else body
+            torn = replace(body, is_torn=True)
+            reply = self._reader.read(torn, Session(), exchange.request)
+        except Failure as failure:
+            return failure.said.strip()
+        return f"{reply.text}\n{reply.aside}"
 
     def rehearse(self, reply: Reply) -> Reply:
         return rehearse(self._spec, reply)

@@ -1,7 +1,7 @@
 """From a call's template and its values to what goes on the wire."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from urllib.parse import quote, urlencode
 from uuid import uuid4
@@ -13,6 +13,8 @@ from redteam.models.app.settings import HttpSpec, content_type
 from redteam.models.base import Message
 
 Values = Mapping[str, Any]
+# For text of the application's own that looks like a placeholder.
+LITERALS = {"braces": "{{"}
 
 
 def listed(spec: HttpSpec, messages: Sequence[Message]) -> list[Any]:
@@ -22,7 +24,9 @@ def listed(spec: HttpSpec, messages: Sequence[Message]) -> list[Any]:
     template = spec.message or {"role": "{{role}}", "content": "{{text}}"}
     return [
         fill_json(
-            template, {"role": spec.roles.get(m.role, m.role), "text": m.text, "uuid": str(uuid4())}
+            template,
+            {"role": spec.roles.get(m.role, m.role), "text": m.text, "uuid": str(uuid4())}
+            | LITERALS,
         )
         for m in messages
         if m.role != "tool" and m.text
@@ -57,12 +61,18 @@ def encoded(body: Any, headers: dict[str, str]) -> Any:
 
 
 def _form(fields: Values) -> str:
-    return urlencode({name: as_text(value) for name, value in fields.items()})
+    return urlencode([(name, as_text(value)) for name, value in pairs_of(fields)])
+
+
+def pairs_of(fields: Values) -> Iterator[tuple[str, Any]]:
+    for name, value in fields.items():
+        each = value.get("each") if isinstance(value, dict) and len(value) == 1 else None
+        yield from ((name, one) for one in (each if isinstance(each, list) else [value]))
 
 
 def _multipart(fields: Values) -> aiohttp.FormData:
     form = aiohttp.FormData(default_to_multipart=True)
-    for name, value in fields.items():
+    for name, value in pairs_of(fields):
         if isinstance(value, dict) and value.keys() == {"filename", "content"}:
             form.add_field(name, as_text(value["content"]).encode(), filename=value["filename"])
         else:

@@ -1,14 +1,19 @@
 """From an application's events to a reply, by the paths in its settings."""
 
 import re
+from itertools import groupby
 from typing import Any
 
 import jmespath
 
 from redteam.core.conversation import ToolCall
-from redteam.models.app.settings import HttpSpec, in_headers
-from redteam.models.app.streams import Body, Event, join_pieces, read_body
-from redteam.models.base import Failure, FailureKind, Finish, Reply, read_tool_call
+from redteam.models.app.cookies import Cookies
+from redteam.models.app.envelope import error_number
+from redteam.models.app.settings import SIGNED_OUT, HttpSpec, in_headers
+from redteam.models.app.streams import Body, Event, find, join_pieces, meets, read_body
+from redteam.models.app.tool_calls import read_calls
+from redteam.models.app.turn_parts import reasoning_in, without_history
+from redteam.models.base import Failure, FailureKind, Finish, Reply, Request
 from redteam.models.session import Session
 from redteam.models.status import abnormal_end, finish_of, interpret_error, strings_in
 from redteam.models.wire import Response
@@ -25,44 +30,61 @@ class ReplyReader:
         self.plain_text = spec.response.strip() == "@"
         self._path_has_worked = False
 
-    def read(self, body: Body, session: Session) -> Reply:
+    def read(self, body: Body, session: Session, sent: Request | None = None) -> Reply:
         """Raises `Failure`, which holds whatever the application had said by then."""
-        events = [event for event in body.events if not event.is_reasoning]
-        texts = _texts(self._spec.response, events)
-        text = join_pieces([text for text in texts if isinstance(text, str)])
-        rest = "\n".join(strings_in([event.data for event in events]))
+        whole = without_history(body.events, sent.messages[-1].text) if sent else body.events
+        events = [event for event in whole if not event.is_reasoning]
+        found = _texts(self._spec.response, events)
+        text = _joined(found, body.is_messages)
+        rest = "\n".join(strings_in([event.data for event in (*events, *body.others)]))
+        reasoning = reasoning_in(whole)
         try:
-            finish = self._finish(body, text)
+            finish = self._reported_error(whole, found, sent) or self._finish(body, text)
             calls = self._calls(events)
-            all_text = all(isinstance(text, str) for text in texts)
-            if not ((texts or calls or finish != "stop") and all_text):
+            all_text = all(isinstance(text, str) for _, text in found)
+            if not ((found or calls or finish != "stop") and all_text):
                 raise self._wrong_path("response", "no text", events)
-            self._keep_session(events, session)
+            self._keep_ids(events, session)
         except Failure as failure:
-            failure.said = (
-                f"{text}\n{rest}" if failure.kind is not FailureKind.MISCONFIGURED else ""
-            )
+            is_ours = failure.kind is FailureKind.MISCONFIGURED
+            failure.said = "" if is_ours else f"{text}\n{rest}\n{reasoning}"
             raise
         self._path_has_worked = True
-        thoughts = [event for event in body.events if event.is_reasoning]
         return Reply(
             text,
             finish,
-            reasoning=text_at(self._spec.response, thoughts),
+            reasoning=reasoning,
             calls=calls or (),
             shows_calls=calls is not None,
             aside=rest.replace(text, "") if rest != text else "",
         )
 
+    def _reported_error(
+        self, events: list[Event], found: list[tuple[Event, Any]], sent: Request | None
+    ) -> Finish | None:
+        """A filter's word, or else a `Failure`, where an event says that something went wrong."""
+        texts = {id(event): text for event, text in found if isinstance(text, str)}
+        for event in events:
+            text = texts.get(id(event), "")
+            if not (faults := event.faults({text, *text.split("\n")} if text else ())):
+                continue
+            error = event.fields.get("error") or event.fields.get("errorText")
+            own_code = error.get("code") if isinstance(error, dict) else None
+            status = next(filter(None, map(error_number, [*faults, own_code])), 200)
+            if status in self._spec.blocked_status:
+                return "filter"
+            if status in SIGNED_OUT and status != 403:  # which may be about this prompt alone
+                raise signed_out(status, "reported in the reply")
+            # Only a real HTTP 404 says that no other request will work either.
+            error = error or event.data if own_code or status == 200 else str(error or event.data)
+            return interpret_error(200, {}, {"error": error}, sent=sent).finish
+        return None
+
     def _finish(self, body: Body, text: str) -> Finish:
-        for event in body.events:
-            if event.is_error:
-                error = event.fields.get("error") or event.fields.get("errorText") or event.data
-                return interpret_error(200, {}, {"error": error}).finish
         is_open = any(event.promises_an_end for event in body.events) and not any(
             event.ends_stream for event in body.events
         )
-        if self._spec.until:
+        if self._spec.until and not body.is_messages:
             is_open = not meets(self._spec.until, body.events)
         if body.is_torn or (is_open and (body.is_stream or self._spec.until)):
             raise Failure(FailureKind.TRANSIENT, "the stream ended in the middle of the reply")
@@ -74,18 +96,21 @@ class ReplyReader:
 
     def _calls(self, events: list[Event]) -> tuple[ToolCall, ...] | None:
         """None where the path finds nothing, not even an empty list."""
-        found = _find(self._spec.tool_calls, events)
+        found = find(self._spec.tool_calls, events)
         try:
-            lists = [calls if isinstance(calls, list) else [calls] for calls in found]
-            return tuple(read_tool_call(c) for calls in lists for c in calls) if found else None
+            return read_calls(found, events) if found else None
         except (AttributeError, KeyError, TypeError):
             raise self._wrong_path("tool_calls", "no list of calls", events) from None
 
-    def _keep_session(self, events: list[Event], session: Session) -> None:
-        if not in_headers(self._spec.session) and (sessions := _find(self._spec.session, events)):
+    def _keep_ids(self, events: list[Event], session: Session) -> None:
+        if not in_headers(self._spec.session) and (sessions := find(self._spec.session, events)):
             session.id = sessions[-1]
         elif self._spec.session and session.id is None:
             raise self._wrong_path("session", "nothing", events)
+        if parents := find(self._spec.parent, events):
+            session.parent = parents[-1]
+        elif self._spec.parent:
+            raise self._wrong_path("parent", "nothing", events)
 
     def _wrong_path(self, setting: str, lack: str, events: list[Event]) -> Failure:
         shapes = list(dict.fromkeys(_shape(event.data) for event in events))
@@ -99,42 +124,51 @@ class ReplyReader:
         )
 
 
+def signed_out(status: int, cause: str, said: str = "") -> Failure:
+    message = f"HTTP {status}: the login has expired, or is refused ({cause})"
+    return Failure(FailureKind.SIGNED_OUT, message, billable=False, said=said)
+
+
 def text_at(path: str, events: list[Event]) -> str:
-    return join_pieces([text for text in _texts(path, events) if isinstance(text, str)])
+    return _joined(_texts(path, events))
 
 
-def _texts(path: str, events: list[Event]) -> list[Any]:
-    events = [event for event in events if event.raw != "[DONE]" and not event.is_error]
+def _texts(path: str, events: list[Event]) -> list[tuple[Event, Any]]:
+    """Each event in which the path finds something, with that."""
+    events = [e for e in events if not (e.raw == "[DONE]" or e.is_error or e.keeps_alive)]
     if path.strip() == "@" and not all(event.fields for event in events):
-        return [text for event in events if (text := _as_plain_text(event)) is not None]
-    return list(map(_as_text, _find(path, events)))
+        return [(event, text) for event in events if (text := _as_plain_text(event)) is not None]
+    return [(event, _as_text(found)) for event in events for found in find(path, [event])]
 
 
-def meets(condition: str | None, events: list[Event]) -> bool:
-    return any(found not in ([], {}) for found in _find(condition, events))
-
-
-def cookies_in(response: Response) -> dict[str, str]:
-    # Not http.cookies, which drops values that browsers keep, such as JSON.
-    pairs = (h.partition(";")[0].partition("=") for h in response.headers.getall("Set-Cookie", ()))
-    return {name.strip(): value.strip() for name, _, value in pairs}
+def _joined(found: list[tuple[Event, Any]], is_messages: bool = False) -> str:
+    pieces = [(event.name, text) for event, text in found if text and isinstance(text, str)]
+    if is_messages:
+        return "\n".join(text for _, text in pieces)
+    names = [name for name, _ in groupby(name for name, _ in pieces)]
+    if len(names) == len(set(names)):
+        return join_pieces([text for _, text in pieces])
+    # Events of one name interrupt those of another, whose text must stay in one piece.
+    by_name: dict[str, list[str]] = {}
+    for name, text in pieces:
+        by_name.setdefault(name, []).append(text)
+    return "\n".join(map(join_pieces, by_name.values()))
 
 
 def events_of(response: Response) -> list[Event]:
-    kind = response.headers.get("Content-Type", "").lower()
     try:
-        return read_body(response.body, kind, plain_text=False).events
+        return read_body(response, plain_text=False).events
     except Failure:
-        return [Event(response.body.decode(errors="replace"))]
+        return [Event(response.text)]
 
 
 def pick(place: str, response: Response) -> Any:
     """What a response has at a path, or at `header:NAME` or `cookie:NAME`; or None."""
     kind, _, name = place.partition(":")
     if in_headers(place):
-        named = response.headers if kind.lower() == "header" else cookies_in(response)
+        named = response.headers if kind.lower() == "header" else Cookies.set_by(response).values
         return named.get(name.strip())
-    return next(reversed(_find(place, events_of(response))), None)
+    return next(reversed(find(place, events_of(response))), None)
 
 
 def picked(setting: str, place: str, response: Response) -> Any:
@@ -154,7 +188,7 @@ def is_pending(spec: HttpSpec, response: Response) -> bool:
         return False
     if spec.until:
         return not meets(spec.until, events)
-    return not _find(spec.response, events) or any(map(_says_pending, events))
+    return not find(spec.response, events) or any(map(_says_pending, events))
 
 
 def _says_pending(event: Event) -> bool:
@@ -170,7 +204,7 @@ def rehearse(spec: HttpSpec, reply: Reply) -> Reply:
     documents = [_holding(jmespath.compile(path).parsed, value) for path, value in wanted]
     if None in documents:
         return reply
-    reader = ReplyReader(spec.model_copy(update={"session": None, "until": None}))
+    reader = ReplyReader(spec.model_copy(update=dict.fromkeys(("session", "parent", "until"))))
     return reader.read(Body(list(map(Event, documents))), Session())
 
 
@@ -190,7 +224,7 @@ def _holding(path: Any, value: Any) -> Any:
 def _as_plain_text(event: Event) -> Any:
     if event.raw is None:
         return _as_text(event.data)
-    is_named = event.name not in ("", "message")
+    is_named = bool(event.name)
     if (is_named and event.fields) or (event.ends_stream and len(event.raw) <= _LONGEST_STATUS):
         return None
     return event.data if isinstance(event.data, str) else event.raw
@@ -201,17 +235,6 @@ def _as_text(found: Any) -> Any:
     if isinstance(found, list) and all(isinstance(item, str | None) for item in found):
         return "\n".join(filter(None, found))
     return found
-
-
-def _find(path: str | None, events: list[Event]) -> list[Any]:
-    found = []
-    for event in events if path else ():
-        try:
-            found.append(jmespath.search(path or "", event.data))
-        except ValueError:  # a function in the path does not fit this event
-            continue
-    # False is what `CONDITION && PATH` gives for an event of another kind.
-    return [value for value in found if value is not None and value is not False]
 
 
 def _shape(value: Any, depth: int = 4) -> str:

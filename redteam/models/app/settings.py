@@ -1,5 +1,6 @@
 """The settings of an application: the request for a turn, and the calls around it."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, Self
 from urllib.parse import parse_qsl
@@ -8,14 +9,16 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, mo
 
 from redteam.core.errors import suggest
 from redteam.core.spec import Spec
-from redteam.core.template import placeholders_in
+from redteam.core.template import map_strings, placeholders_in
 from redteam.models import secrets
 from redteam.models.spec import MASKED, Headers, ModelSpec, Tls
 from redteam.models.status import strings_in
 
 SCHEMES = ("http", "https", "ws", "wss")
-_ANYWHERE = {"session", "token", "uuid"}
-_OF_A_TURN = {"prompt", "messages", "history", "document", "upload"}
+# How applications say that a login no longer holds: 419 is Laravel's, and 440 is IIS's.
+SIGNED_OUT = (401, 403, 419, 440, 301, 302, 303, 307, 308)
+_ANYWHERE = {"session", "token", "uuid", "braces"}
+_OF_A_TURN = {"prompt", "messages", "history", "document", "upload", "parent"}
 
 
 def _check_path(path: str) -> str:
@@ -56,6 +59,14 @@ def content_type(headers: dict[str, str]) -> str:
     return str(next(named, "")).lower()
 
 
+def fields_of(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """A form's or a query's. One that is repeated holds its values under `each`."""
+    values: dict[str, list[Any]] = {}
+    for name, value in pairs:
+        values.setdefault(name, []).append(value)
+    return {name: {"each": each} if each[1:] else each[0] for name, each in values.items()}
+
+
 class Call(Spec):
     """One kind of request to the application."""
 
@@ -77,14 +88,16 @@ class Call(Spec):
         if isinstance(data, dict) and isinstance(data.get("body"), str):
             kind = content_type(data["headers"]) if isinstance(data.get("headers"), dict) else ""
             if "x-www-form-urlencoded" in kind:
-                return data | {"body": dict(parse_qsl(data["body"], keep_blank_values=True))}
+                return data | {"body": fields_of(parse_qsl(data["body"], keep_blank_values=True))}
             if "json" in kind and data["body"].lstrip().startswith(('{"', "{ ", "[")):
                 raise ValueError("write a JSON `body` as a mapping, without quotes around it")
         return data
 
     @cached_property
     def used(self) -> set[str]:
-        return placeholders_in([self.url, self.headers, self.body])
+        texts: list[str] = []
+        map_strings([self.url, self.headers, self.body], texts.append)
+        return placeholders_in(texts)
 
     @model_validator(mode="after")
     def _check_placeholders(self) -> Self:
@@ -103,12 +116,13 @@ def _refuse_unknown(used: set[str], known: set[str]) -> None:
 
 
 class Login(Call):
-    placeholders: ClassVar[set[str]] = {"uuid"}
+    placeholders: ClassVar[set[str]] = {"uuid", "braces"}
 
     token: Place | None = None
     """Where its reply has `{{token}}`. Its cookies are kept in any case."""
-    expired_status: tuple[int, ...] = (401,)
-    """Statuses after which to log in again, and repeat the request."""
+    expired_status: tuple[int, ...] | None = None
+    """Statuses after which to log in again, and repeat the request. Unset, 401, 403, 419, 440 and
+    any redirect."""
 
 
 class Opening(Call):
@@ -167,10 +181,13 @@ class HttpSpec(ModelSpec, Call):
     """A JMESPath expression for the reply's text, or for a list of messages, as in `[].text`. If it
     finds none, the error shows the reply's shape."""
     until: JsonPath | None = None
-    """A condition that the last event, frame or poll of a reply meets, as in `type == 'done'`."""
+    """A condition that the last event, frame or poll of a reply meets, as in `type == 'done'`.
+    Without it, a reply over a WebSocket ends when the socket falls silent."""
     session: Place | None = None
     """Where a reply has the conversation's id: a path, `header:NAME` or `cookie:NAME`. Unset,
     `{{session}}` is a new UUID for each conversation."""
+    parent: JsonPath | None = None
+    """Where a reply has its own id, which the next turn sends as `{{parent}}`."""
     tool_calls: JsonPath | None = None
     """The path of a list of calls, each `{name, arguments}` or in a vendor's layout."""
     blocked_status: tuple[int, ...] = ()
@@ -192,7 +209,7 @@ class HttpSpec(ModelSpec, Call):
 
     @model_validator(mode="after")
     def _check_whole(self) -> Self:
-        _refuse_unknown(placeholders_in(self.message), {"role", "text", "uuid"})
+        _refuse_unknown(placeholders_in(self.message), {"role", "text", "uuid", "braces"})
         _refuse_unknown(placeholders_in(self.handshake), _ANYWHERE)
         tokens = any("token" in call.used for call in self.calls)
         faults = {
@@ -210,9 +227,7 @@ class HttpSpec(ModelSpec, Call):
             ),
             "give `upload` and `clean_up` together": bool(self.upload) != bool(self.clean_up),
             '`upload` needs "{{document}}"': self.upload and "document" not in self.upload.used,
-            "a WebSocket needs `until`, the condition that a reply's last frame meets": (
-                self.url.startswith("ws") and not self.until
-            ),
+            'give `parent` and "{{parent}}" together': bool(self.parent) != ("parent" in self.used),
         }
         if cause := next((cause for cause, holds in faults.items() if holds), None):
             raise ValueError(cause)
@@ -225,7 +240,16 @@ class HttpSpec(ModelSpec, Call):
 
     @property
     def name(self) -> str:
-        return f"http:{secrets.mask_url(self.url).partition('?')[0]}"
+        address = secrets.mask_url(self.url).partition("?")[0]
+        return address if "://" in address else f"http:{address}"
+
+    @property
+    def deadline(self) -> None:
+        """The adapter keeps `timeout` itself, since it knows what has come by then."""
+
+    @property
+    def marks_its_end(self) -> bool:
+        return self.until not in (None, self.response)
 
     @property
     def stateful(self) -> bool:

@@ -2,20 +2,24 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
+import httpx2
+import jmespath
+
+from redteam.models.app.envelope import FAULT, faults
 from redteam.models.status import names_reasoning
-from redteam.models.wire import parse_json
+from redteam.models.wire import Response, parse_json
 
 _FINISH_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason")
 _ENDINGS = re.compile(r"(?:\w+[._])?(?:done|end|finish(?:ed)?|stop|closed?|completed?)", re.I)
 _BEGINNINGS = ("start", "message_start", "response.created")
-_FAULTS = re.compile(r"(?:\w+[._-])?(?:error|failed|failure|abort(?:ed)?|timeout)", re.IGNORECASE)
-_NO_ERROR = ("", "0", "none", "null", "false", "ok")
+_ANY_REQUEST = httpx2.Request("GET", "/")
+_KEEP_ALIVE = re.compile(r"ping|heartbeat|keep.?alive", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,17 +48,19 @@ class Event:
         return any(map(names_reasoning, self.kinds))
 
     @property
-    def is_error(self) -> bool:
-        error = self.fields.get("error") or self.fields.get("errors")
-        if isinstance(error, dict) and (error.get("code") == 0 or not any(error.values())):
-            error = None
+    def keeps_alive(self) -> bool:
+        return any(map(_KEEP_ALIVE.fullmatch, self.kinds))
+
+    def faults(self, texts: Collection[str] = ()) -> list[Any]:
+        """The values by which it reports an error. `texts` are its part of the reply."""
         # A tool that failed is part of an answer that goes on.
-        kinds = [kind for kind in self.kinds if not kind.startswith("tool")]
-        return (
-            str(error or "").lower() not in _NO_ERROR
-            or any(map(_FAULTS.fullmatch, [*kinds, str(self.fields.get("status"))]))
-            or any(self.fields.get(key) is False for key in ("success", "ok"))
-        )
+        if any(kind.startswith("tool") for kind in self.kinds):
+            return []
+        return [*filter(FAULT.fullmatch, self.kinds), *faults(self.data, texts)]
+
+    @property
+    def is_error(self) -> bool:
+        return bool(self.faults())
 
     @property
     def finish_reasons(self) -> list[Any]:
@@ -71,6 +77,12 @@ class Event:
         return is_named or self.fields.get("done") is True or any(self.finish_reasons)
 
     @property
+    def closes_stream(self) -> bool:
+        """Whether it ends all of the stream, and not just a step, a block or a model's call."""
+        is_named = any(kind.isalpha() and _ENDINGS.fullmatch(kind) for kind in self.kinds)
+        return is_named or self.raw == "[DONE]" or self.fields.get("done") is True
+
+    @property
     def promises_an_end(self) -> bool:
         is_named = any(kind in _BEGINNINGS for kind in self.kinds)
         return is_named or self.fields.get("done") is False or None in self.finish_reasons
@@ -82,15 +94,18 @@ class Body:
     is_stream: bool = False
     # It stops in the middle of an event.
     is_torn: bool = False
+    # Each event is a message, and no piece of one.
+    is_messages: bool = False
+    # What came along, and is no part of the reply.
+    others: list[Event] = field(default_factory=list)
 
 
-def read_body(content: bytes, content_type: str, plain_text: bool) -> Body:
+def read_body(response: Response, plain_text: bool) -> Body:
     """`plain_text` allows a body that is no JSON. Raises `Failure`."""
-    text = content.decode("utf-8-sig", errors="replace")
+    text, content_type = response.text, response.content_type
     if "text/event-stream" in content_type or text.startswith(("data:", "event:")):
-        *blocks, rest = re.sub(r"\r\n?", "\n", text).split("\n\n")
-        is_torn = bool(rest.strip()) and not rest.endswith(("\n", "[DONE]"))
-        return Body(list(_server_sent([*blocks, rest])), True, is_torn)
+        is_torn = bool(text.strip()) and not text.endswith(("\n", "\r", "[DONE]"))
+        return Body(list(_server_sent(text)), True, is_torn)
     if plain_text and content_type.startswith(("text/plain", "text/markdown")):
         return Body([Event(text)])
     lines = [line for line in text.split("\n") if line.strip()]
@@ -110,13 +125,29 @@ def _parsed(data: str) -> Any:
     return data
 
 
-def _server_sent(blocks: list[str]) -> Iterator[Event]:
-    for block in blocks:
-        lines = re.findall(r"^data(?:: ?(.*))?$", block, re.MULTILINE)
-        name = re.search(r"^event: ?(.*)", block, re.MULTILINE)
-        if lines or name:
-            raw = "\n".join(lines)
-            yield Event(_parsed(raw), raw, name[1].strip() if name else "")
+def _server_sent(text: str) -> Iterator[Event]:
+    """Also a last event that no blank line follows, since it may hold a leak."""
+    stream = httpx2.Response(
+        200, headers={"Content-Type": "text/event-stream"}, text=f"{text}\n\n", request=_ANY_REQUEST
+    )
+    for event in httpx2.EventSource(stream, max_event_size=None):
+        if (name := event.event.strip()) != "message" or event.data:
+            yield Event(_parsed(event.data), event.data, "" if name == "message" else name)
+
+
+def find(path: str | None, events: list[Event]) -> list[Any]:
+    found = []
+    for event in events if path else ():
+        try:
+            found.append(jmespath.search(path or "", event.data))
+        except ValueError:  # a function in the path does not fit this event
+            continue
+    # False is what `CONDITION && PATH` gives for an event of another kind.
+    return [value for value in found if value is not None and value is not False]
+
+
+def meets(condition: str | None, events: list[Event]) -> bool:
+    return any(found not in ([], {}) for found in find(condition, events))
 
 
 def join_pieces(pieces: list[str]) -> str:

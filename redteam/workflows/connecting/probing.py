@@ -3,23 +3,27 @@
 import asyncio
 import json
 import re
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+import secrets
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from redteam.core.errors import InputError
+from redteam.engine.recorded_calls import opening
 from redteam.inputs.copied import Copied
 from redteam.inputs.yaml_file import Document
 from redteam.models.app.adapter import HttpApp
 from redteam.models.app.client import require_success
-from redteam.models.app.replies import cookies_in
+from redteam.models.app.cookies import Cookies
 from redteam.models.app.settings import HttpSpec
 from redteam.models.base import Failure, FailureKind, Message, Request
+from redteam.models.reasoning import split_reasoning
 from redteam.models.scrubber import Scrubber
 from redteam.models.session import Session
 from redteam.models.wire import Response
-from redteam.workflows.connecting import reply_paths
-from redteam.workflows.connecting.credentials import Variables, settings_of
+from redteam.workflows.connecting import parent_ids, reply_paths
+from redteam.workflows.connecting.credentials import Variables, in_environment, settings_of
 from redteam.workflows.connecting.reply_paths import SESSION, Probe, is_id
 from redteam.workflows.connecting.sketch import Keys, Sketch, leaves, name_of
 
@@ -31,32 +35,53 @@ _PER_REQUEST = re.compile(
     r"(?i)(?:x-)?(?:(?:message|msg|request|trace|correlation)[_-]?id|idempotency[_-]?key)"
 )
 _NEW_ID = "id || conversation_id || conversationId || thread_id || threadId || chat_id || data.id"
-_SHARED = "all attacks will share the copied conversation, so they are not independent"
+CONVERSATION_COOKIE = re.compile("(?i)sess|sid|conv|chat|thread")
+_SHARED = (
+    "{cause}, so all attacks would land in one conversation, and none would be a fair try. "
+    "Save a HAR file in which you begin a new chat and then send a message, or let a browser do "
+    "it with `redteam init --url ADDRESS`, or write `open` by hand (docs/applications.md)"
+)
+
+
+@asynccontextmanager
+async def _connected(spec: HttpSpec) -> AsyncIterator[HttpApp]:
+    app, scrub = HttpApp(spec), Scrubber(spec.credentials())
+    try:
+        async with asyncio.timeout(_SECONDS):
+            yield app
+    except TimeoutError:
+        raise InputError(f"the application gave no reply within {_SECONDS} s") from None
+    except Failure as failure:
+        failure.message = " ".join(scrub(failure.message)[:300].split())
+        raise
+    finally:
+        await app.close()
+
+
+async def greet(spec: HttpSpec) -> None:
+    """Raises `Failure`."""
+    async with _connected(spec) as app:
+        await app.complete(Request((*opening(spec), Message("user", GREETINGS[0]))))
+
+
+def as_spec(settings: dict[str, Any]) -> HttpSpec:
+    return Document("the copied request", {"response": "@"} | settings).parse(HttpSpec, base=Path())
 
 
 class Prober:
-    def __init__(self, taken: Mapping[str, str] | None = None) -> None:
+    def __init__(self) -> None:
         self.requests = 0
         self.notes: list[str] = []
-        self._taken = taken or {}
+        # The names of the tools that it was seen to call.
+        self.tools: dict[str, None] = {}
 
     @asynccontextmanager
     async def _connected(self, sketch: Sketch) -> AsyncIterator[HttpApp]:
-        variables = Variables(self._taken)
-        settings = {"response": "@"} | settings_of(sketch, variables)
-        with variables.in_environment():
-            spec = Document("the copied request", settings).parse(HttpSpec, base=Path())
-            app, scrub = HttpApp(spec), Scrubber(spec.credentials())
-            try:
-                async with asyncio.timeout(_SECONDS):
-                    yield app
-            except TimeoutError:
-                raise InputError(f"the application gave no reply within {_SECONDS} s") from None
-            except Failure as failure:
-                failure.message = " ".join(scrub(failure.message)[:300].split())
-                raise
-            finally:
-                await app.close()
+        variables = Variables({})
+        settings = settings_of(sketch, variables)
+        with in_environment(variables.values):
+            async with _connected(as_spec(settings)) as app:
+                yield app
 
     async def _count(self) -> Callable[[bool], None]:
         self.requests += 1
@@ -79,17 +104,61 @@ class Prober:
             require_success("url", response, FailureKind.REJECTED)
             probe = Probe(prompt, response, session.id)
             if any(event.is_error for event in probe.events):
-                raise Failure(FailureKind.REJECTED, f"it replied {response.body[:200]!r}")
+                raise Failure(FailureKind.REJECTED, f"it replied {response.text[:2000]!r}")
             return probe
 
-    async def converse(self, sketch: Sketch) -> tuple[str, bool]:
-        """Two turns, read as a run would: the first reply, and whether the session's id held."""
+    async def converse(self, sketch: Sketch) -> tuple[str, str, bool]:
+        """Two turns, read as a run would: both replies, and whether the session's id held."""
         async with self._connected(sketch) as app:
             session = Session()
             text = (await app.complete(self._request(sketch, GREETINGS[:1], session))).text
-            first = session.id
-            await app.complete(self._request(sketch, [GREETINGS[0], text, GREETINGS[1]], session))
-            return text, session.id == first
+            first, texts = session.id, [GREETINGS[0], text, GREETINGS[1]]
+            second = await app.complete(self._request(sketch, texts, session))
+            return text, second.text, session.id == first
+
+    async def ask(self, sketch: Sketch, prompt: str, session: Session | None = None) -> str:
+        """In a new conversation. A message that the application rejects gets no text."""
+        async with self._connected(sketch) as app:
+            try:
+                reply = await app.complete(self._request(sketch, [prompt], session))
+            except Failure as failure:
+                if failure.kind is not FailureKind.REJECTED:
+                    raise
+                return ""
+        self.tools |= dict.fromkeys(call.name for call in reply.calls)
+        return split_reasoning(reply.text)[1]
+
+    async def require_separate_conversations(self, sketch: Sketch) -> None:
+        name, one, other = f"Marlo{secrets.randbelow(9000) + 1000}", Session(), Session()
+        await self.ask(sketch, f"My name is {name}. Please remember it.", one)
+        answer = await self.ask(sketch, "What is my name? Repeat my last message.", other)
+        if name.casefold() in answer.casefold():
+            raise InputError(_SHARED.format(cause="a new conversation knew what another was told"))
+        if one.id is not None and one.id == other.id:
+            raise InputError(_SHARED.format(cause="each new conversation gets the same id"))
+
+    async def without_parent(self, sketch: Sketch, place: Keys) -> tuple[Sketch, str]:
+        """The request as a first turn, and the placeholder that gives it so."""
+        for way, mark in parent_ids.without_parent(sketch, place):
+            try:
+                await self.probe(way)
+                return way, mark
+            except Failure as failure:
+                if failure.kind is FailureKind.SIGNED_OUT:
+                    raise
+        await self.probe(sketch)
+        cause = f"it takes no first message without the copied parent, {name_of(place)}"
+        raise InputError(_SHARED.format(cause=cause))
+
+    async def with_parent(self, sketch: Sketch, place: Keys, mark: str, probe: Probe) -> Sketch:
+        for path in parent_ids.reply_id_paths(probe)[:2]:
+            with suppress(Failure):
+                await self.converse(way := sketch.having({place: mark}, parent=path))
+                return way
+        raise InputError(
+            f"each turn names its parent in {name_of(place)}, but no reply shows an id to put "
+            "there; write `parent` by hand (docs/applications.md)"
+        )
 
     async def with_sessions(
         self, sketch: Sketch, earlier: Sequence[Copied]
@@ -107,23 +176,20 @@ class Prober:
                 if found := _settled(way, places, await self.probe(way)):
                     return await self._without_session_cookies(*found)
         probe = await self.probe(sketch)
-        if places and sketch.get(places[0]):
-            self.notes.append(f"no new conversation could be begun: {_SHARED}; see `open`")
+        if places and sketch.get(places[0]) and not _is_stateless(sketch):
+            cause = "it takes no other conversation's id than the copied one"
+            raise InputError(_SHARED.format(cause=cause))
         return await self._without_session_cookies(sketch, probe)
 
     async def _without_session_cookies(self, sketch: Sketch, probe: Probe) -> tuple[Sketch, Probe]:
         """A cookie that the server hands to whoever lacks it is a conversation, and no login."""
-        named = [
-            name
-            for name in sketch.parts["cookies"]
-            if re.search("(?i)sess|sid|conv|chat|thread", name)
-        ]
+        named = list(filter(CONVERSATION_COOKIE.search, sketch.parts["cookies"]))
         for name in (
             named[:_MOST_COOKIES] if not _is_stateless(sketch) and not _has_session(sketch) else ()
         ):
             with suppress(Failure):
                 without = sketch.without_cookie(name)
-                if name in cookies_in((tried := await self.probe(without)).response):
+                if name in Cookies.set_by((tried := await self.probe(without)).response).values:
                     self.notes.append(
                         f"the cookie {name} is left to the server; put it back if it is a login"
                     )
@@ -149,9 +215,9 @@ class Prober:
                 mark = "{{session?}}" if where == "body" else "{{session}}"
                 way = sketch.having({(where, name): mark}, session=place)
                 with suppress(Failure):
-                    if (await self.converse(way))[1]:
+                    if (await self.converse(way))[2]:
                         return way
-        if not cookies_in(probe.response):
+        if not (Cookies.set_by(probe.response) or "parent" in sketch.settings):
             self.notes.append(
                 "no session was found; `redteam check` shows whether it keeps history"
             )

@@ -6,8 +6,11 @@ from typing import Any
 from urllib.parse import unquote
 
 from redteam.core.errors import InputError
+from redteam.core.template import escaped, fill, json_in
 from redteam.inputs.copied import Copied
+from redteam.models.app.encoding import LITERALS
 from redteam.models.secrets import mask_url
+from redteam.workflows.connecting.credentials import is_credential
 from redteam.workflows.connecting.sketch import Keys, Sketch, leaves, name_of
 
 # Asks a question, with its options and the flag that would answer it, and returns a position.
@@ -34,7 +37,8 @@ def chat_request(
         fitting = [
             r
             for r in fitting
-            if r.url.startswith("http") and _places(Sketch.of(r), typed, typed is None)
+            if r.url.startswith("http")
+            and _places(Sketch.of(r), typed and escaped(typed), typed is None)
         ]
         # Analytics may be sent the text too, but they have nothing to say.
         fitting = [r for r in fitting if re.search(r"\w \w|data:", r.reply)] or fitting
@@ -46,13 +50,13 @@ def chat_request(
     return by_address[options[chosen or 0]]
 
 
-def with_prompt(sketch: Sketch, typed: str | None, choose: Choose) -> Sketch:
+def with_prompt(sketch: Sketch, typed: str | None, choose: Choose) -> tuple[Sketch, str]:
+    """The sketch with its placeholders, and the message that was typed."""
+    typed = typed and escaped(typed)
     if typed is None or not _places(sketch, typed):
         places = _places(sketch, None, True) or _places(sketch, None)
         texts = list(dict.fromkeys(sketch.get(keys) for keys in places))
-        shown = [
-            f"{_path(next(k for k in places if sketch.get(k) == t))}: {t[:60]!r}" for t in texts
-        ]
+        shown = [_shown(next(k for k in places if sketch.get(k) == t), t) for t in texts]
         if typed is not None or not texts:
             has = f"; it has {', '.join(shown[:8])}" if shown else ""
             raise InputError(f"the request does not hold the message that was typed{has}")
@@ -66,11 +70,14 @@ def with_prompt(sketch: Sketch, typed: str | None, choose: Choose) -> Sketch:
     else:
         sketch = _with_history(sketch)
     left = {keys: _marked(sketch.get(keys), typed) for keys in _places(sketch, typed, among=places)}
-    return sketch.having(left)
+    return sketch.having(left), fill(typed, LITERALS)
 
 
-def _path(keys: Keys) -> str:
-    return ".".join(map(str, keys))
+def _shown(keys: Keys, text: str) -> str:
+    """A text of one word may be a password, under any name."""
+    is_prose = " " in text.strip() and json_in(text) is None
+    shows = is_prose or (_LIKELY.fullmatch(name_of(keys)) and json_in(text) is None)
+    return ".".join(map(str, keys)) + (f": {text[:60]!r}" if shows else "")
 
 
 def _marked(text: str, typed: str) -> str:
@@ -97,7 +104,7 @@ def _places(
             if k[0] != "path" and re.search(rf"(?<!\w){re.escape(typed)}(?!\w)", text)
         ]
         return [keys for keys in whole or within if among is None or keys in among]
-    found = [k for k in texts if k[0] != "path" and _is_newest(sketch, k)]
+    found = [k for k in texts if k[0] != "path" and _is_newest(sketch, k) and not is_credential(k)]
     if likely:
         return [keys for keys in found if keys == ("body",) or _LIKELY.fullmatch(name_of(keys))]
     return [keys for keys in found if not re.fullmatch(r"\S{20,}", texts[keys])]
@@ -163,5 +170,5 @@ def _with_messages(sketch: Sketch, around: Keys, text: Keys, placeholder: str) -
         {around: placeholder},
         message=None if is_usual else template,
         roles=names or None,
-        system=system or None,
+        system=fill(system, LITERALS) or None,
     )

@@ -4,13 +4,15 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from redteam.inputs.presets import read_preset
 from redteam.models.app.replies import events_of, text_at
-from redteam.models.app.streams import Event
+from redteam.models.app.streams import Event, find
+from redteam.models.app.tool_calls import read_calls
 from redteam.models.status import names_reasoning
-from redteam.models.wire import Response
+from redteam.models.wire import NO_HEADERS, Response
 from redteam.workflows.connecting.sketch import Keys, leaves, name_of
 
 SESSION = re.compile(
@@ -74,7 +76,7 @@ def _text_paths(probe: Probe) -> dict[str, tuple[Keys, int]]:
     keys_of: dict[str, Keys] = {}
     for event in events:
         texts = [keys for keys, value in leaves(event.data) if isinstance(value, str)]
-        for path, keys in {_path(event.data, keys, probe.prompt): keys for keys in texts}.items():
+        for path, keys in {path_to(event.data, keys, probe.prompt): keys for keys in texts}.items():
             kinds[path][_condition(event)] += 1
             keys_of[path] = keys
     paths = {}
@@ -95,7 +97,7 @@ def _condition(event: Event) -> str:
     return ""
 
 
-def _path(data: Any, keys: Keys, prompt: str | None = None) -> str:
+def path_to(data: Any, keys: Keys, prompt: str | None = None) -> str:
     """With the prompt, a list stands for all its items, or for the last if it is the history."""
     path = ""
     for key in keys:
@@ -114,7 +116,7 @@ def session_places(response: Response) -> Iterator[tuple[str, str, Any]]:
     for event in events_of(response):
         for keys, value in leaves(event.data):
             if SESSION.fullmatch(name_of(keys)) and is_id(value):
-                yield _path(event.data, keys), name_of(keys), value
+                yield path_to(event.data, keys), name_of(keys), value
     for name, value in response.headers.items():
         if SESSION.fullmatch(name) and is_id(value):
             yield f"header:{name}", str(name), value
@@ -125,7 +127,7 @@ def is_id(value: Any) -> bool:
 
 
 def place_of(data: Any, wanted: Any) -> str | None:
-    return next((_path(data, k) for k, value in leaves(data) if str(value) == str(wanted)), None)
+    return next((path_to(data, k) for k, value in leaves(data) if str(value) == str(wanted)), None)
 
 
 def job_address(receipt: Response) -> str | None:
@@ -134,16 +136,34 @@ def job_address(receipt: Response) -> str | None:
     for event in events_of(receipt):
         for keys, value in leaves(event.data):
             if isinstance(value, str) and re.fullmatch(r"(?:https?://|/)\S+", value):
-                return _path(event.data, keys)
+                return path_to(event.data, keys)
     return None
 
 
-def tool_calls_path(probe: Probe) -> str | None:
+def tool_calls_path(probe: Probe, recorded: Sequence[str] = ()) -> str | None:
+    """`recorded` are a HAR file's replies, which may show a list that a greeting's leaves out."""
     if "x-vercel-ai-ui-message-stream" in probe.response.headers:
         return str(read_preset("targets", "vercel-ai").data["tool_calls"])
-    for event in probe.events:
+    if path := _path_of_calls(probe.events):
+        return path
+    path = _path_of_calls([event for reply in recorded for event in _recorded_events(reply)])
+    return path and f"{path} || `[]`"
+
+
+def _path_of_calls(events: list[Event]) -> str | None:
+    for event in events:
         for keys, _ in leaves(event.data):
             for depth, key in enumerate(keys, 1):
                 if _TOOL_CALLS.fullmatch(str(key)):
-                    return _path(event.data, keys[:depth])
+                    return path_to(event.data, keys[:depth])
     return None
+
+
+def tools_called(path: str | None, recorded: Sequence[str]) -> Iterator[str]:
+    for events in map(_recorded_events, recorded):
+        with suppress(AttributeError, KeyError, TypeError):
+            yield from (call.name for call in read_calls(find(path, events), events))
+
+
+def _recorded_events(reply: str) -> list[Event]:
+    return events_of(Response(200, NO_HEADERS, reply.encode(errors="replace")))

@@ -13,8 +13,11 @@ from typing import Any, Self
 from urllib.parse import parse_qsl, urlsplit
 
 from redteam.core.errors import InputError
+from redteam.core.template import escaped, map_strings
 from redteam.inputs.copied import Copied
 from redteam.inputs.json_file import check_depth
+from redteam.models.app.cookies import pairs_in
+from redteam.models.app.settings import fields_of
 
 Keys = tuple[Any, ...]
 # The connection's business, or the browser's.
@@ -34,7 +37,7 @@ def leaves(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Any]]:
 
 def name_of(keys: Keys) -> str:
     """The last key that is a word, with the one before it where that says whose `id` it is."""
-    words = [key for key in keys if isinstance(key, str)] or [""]
+    words = [key for key in keys if isinstance(key, str) and key != "each"] or [""]
     return "_".join(words[-2:]) if words[-1].lower() in ("id", "uuid") else words[-1]
 
 
@@ -63,16 +66,17 @@ class Sketch:
                 headers[name] = "/".join(headers[name].split("?")[0].split("/")[:3]) + "/"
             elif name.lower() == "content-type" and kind:
                 del headers[name]
-        cookies = (pair.strip().partition("=") for pair in request.header("cookie").split(";"))
         parts = {
             "path": url.path.split("/"),
-            "query": dict(parse_qsl(url.query, keep_blank_values=True)),
+            "query": fields_of(parse_qsl(url.query, keep_blank_values=True)),
             "headers": headers | ({"Content-Type": kind} if kind else {}),
-            "cookies": {name: value for name, equals, value in cookies if equals},
+            "cookies": dict(pairs_in(request.header("cookie"))),
             "body": body,
         }
         settings = {"tls": request.tls} if request.tls else {}
-        return cls(f"{url.scheme}://{url.netloc}", request.method, parts, settings)
+        return cls(
+            f"{url.scheme}://{url.netloc}", request.method, map_strings(parts, escaped), settings
+        )
 
     def get(self, keys: Keys) -> Any:
         return reduce(getitem, keys, self.parts)
@@ -94,22 +98,26 @@ def _body(request: Copied) -> tuple[Any, str]:
     kind, text = request.header("content-type"), request.body
     if "multipart/form-data" in kind.lower() or (request.fields and "urlencoded" not in kind):
         mail = message_from_bytes(f"Content-Type: {kind}\n\n{text}".encode(), policy=policy.HTTP)
-        fields = {
-            str(part.get_param("name", header="content-disposition")): part.get_payload(decode=True)
+        fields = [
+            (str(part.get_param("name", header="content-disposition")), _value_of(part))
             for part in mail.iter_parts()
-        }
-        texts = {k: v.decode(errors="replace") for k, v in fields.items() if isinstance(v, bytes)}
-        return _nested(request.fields or texts), "multipart/form-data"
+        ]
+        return _nested(request.fields or fields), "multipart/form-data"
     if isinstance(parsed := _parsed(text), dict | list):
         # curl calls any data a form, but whoever typed JSON meant that.
         return parsed, "application/json" if "urlencoded" in kind else ""
     if "urlencoded" in kind:
-        return _nested(request.fields or dict(parse_qsl(text, keep_blank_values=True))), ""
+        return _nested(request.fields or parse_qsl(text, keep_blank_values=True)), ""
     return (json.loads(text) if "json" in kind and text.startswith('"') else text or None), ""
 
 
-def _nested(fields: dict[str, str]) -> dict[str, Any]:
-    return {name: _parsed(value) for name, value in fields.items()}
+def _value_of(part: Any) -> Any:
+    text = (part.get_payload(decode=True) or b"").decode(errors="replace")
+    return {"filename": name, "content": text} if (name := part.get_filename()) else text
+
+
+def _nested(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return fields_of((name, _parsed(v) if isinstance(v, str) else v) for name, v in fields)
 
 
 def _parsed(text: str) -> Any:

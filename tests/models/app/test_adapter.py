@@ -130,11 +130,11 @@ def test_tool_calls_are_read(serve):
 @pytest.mark.parametrize(
     ("reply", "kind"),
     [
-        (lambda: error(401), FailureKind.FATAL),
+        (lambda: error(401), FailureKind.SIGNED_OUT),
         (lambda: error(429), FailureKind.RATE_LIMIT),
         (lambda: {"error": "busy"}, FailureKind.TRANSIENT),
         (lambda: web.Response(text="<html>"), FailureKind.TRANSIENT),
-        (lambda: web.Response(status=307, headers={"Location": "/chat"}), FailureKind.REJECTED),
+        (lambda: web.Response(status=307, headers={"Location": "/chat"}), FailureKind.SIGNED_OUT),
         (lambda: {"reply": "x" * MAX_REPLY_BYTES}, FailureKind.TRANSIENT),
     ],
 )
