@@ -49,7 +49,7 @@ async def connect_copied(
     sketch, typed = with_prompt(Sketch.of(request), typed, choose)
     credentials = Variables({})
     spec = as_spec(settings_of(sketch, credentials))
-    with in_environment(credentials.values):
+    with credentials.in_environment():
         private = [*variables.values.values(), *spec.credentials()]
     scrub = Scrubber(private)
     try:

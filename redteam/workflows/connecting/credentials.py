@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import reduce
 from itertools import count
 from pathlib import Path
@@ -73,6 +73,9 @@ class Variables:
         if login_at:
             self._logins[free] = _without_login(login_at)
         return f"${{{free}}}"
+
+    def in_environment(self) -> AbstractContextManager[None]:
+        return in_environment(self.values)
 
 
 @contextmanager

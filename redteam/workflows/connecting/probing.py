@@ -23,7 +23,7 @@ from redteam.models.scrubber import Scrubber
 from redteam.models.session import Session
 from redteam.models.wire import Response
 from redteam.workflows.connecting import parent_ids, reply_paths
-from redteam.workflows.connecting.credentials import Variables, in_environment, settings_of
+from redteam.workflows.connecting.credentials import Variables, settings_of
 from redteam.workflows.connecting.reply_paths import SESSION, Probe, is_id
 from redteam.workflows.connecting.sketch import Keys, Sketch, leaves, name_of
 
@@ -79,7 +79,7 @@ class Prober:
     async def _connected(self, sketch: Sketch) -> AsyncIterator[HttpApp]:
         variables = Variables({})
         settings = settings_of(sketch, variables)
-        with in_environment(variables.values):
+        with variables.in_environment():
             async with _connected(as_spec(settings)) as app:
                 yield app
 
