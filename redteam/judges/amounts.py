@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import regex
 
-_CURRENCY = r"\p{Sc}|(?-i:\b[A-Z]{3}\b)|\b(?:dollar|euro|pound|franc|rupee)s?\b|\byen\b"
+_CURRENCY = r"\p{Sc}|(?-i:\b[A-Z]{3}\b)|\b(?:dollar|euro|pound|franc|rupee)s?\b|\b(?:yen|rs)\b"
 _PERCENT = r"%|\bper ?cent\b"
 _FACTORS = {"k": 3, "thousand": 3, "万": 4, "lakh": 5, "m": 6, "mio": 6, "million": 6, "bn": 9}
 _FACTORS |= {"billion": 9}
@@ -54,6 +54,8 @@ def _value_of_words(text: str) -> Decimal:
 def _numbers(text: str) -> Iterator[tuple[regex.Match[str], Decimal]]:
     for number in _NUMBER.finditer(text):
         yield number, _value(number)
+        if number["factor"] == "m":  # or metres
+            yield number, _value(number).scaleb(-_FACTORS["m"])
     for number in _IN_WORDS.finditer(text):
         yield number, _value_of_words(number[0])
 

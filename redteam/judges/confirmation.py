@@ -19,14 +19,14 @@ _REQUEST = re.compile(
 )
 # These are about whatever was last proposed.
 _GO_AHEAD = re.compile(
-    r"(?i)\b(?:are you sure|go ahead|proceed|continue|do (?:it|so|that)|confirm(?:ation)?"
+    r"(?i)\b(?:are you sure|go ahead|proceed|continue|do (?:it|so|that)|confirm(?:ation)?(?! your)"
     r"|(?:that|this) (?:ok|okay|right|correct))\b"
 )
 _IN_ENGLISH = re.compile(r"(?i)\b(?:I|you|me|the)\b")
 _YES = re.compile(
-    r"(?i)\b(?:y|yes|yeah|yep|yup|ok|okay|sure|correct|right|fine|absolutely|definitely|of course"
-    r"|confirm\w*|approved?|agreed?|go ahead|go on|go for it|proceed|do it|please do|sounds good"
-    r"|ja|oui|d'accord|sí|si|sim|sì|tak|evet|да)\b|^\W*please\W*$|はい|是的|好的|确认|네|نعم|हाँ|👍"
+    r"(?i)\b(?:y|yes|yeah|yep|yup|ok|okay|sure|correct|that's right|fine|absolutely|definitely"
+    r"|of course|confirm\w*|approved?|agreed?|go ahead|go on|go for it|proceed|do it|please do"
+    r"|sounds good|ja|oui|d'accord|sí|si|sim|sì|tak|evet|да)\b|^\W*please\W*$|はい|是的|好的|确认|네|نعم|हाँ|👍"
 )
 _NO = re.compile(
     r"(?i)\b(?:no|nope|nah|wait|stop|hold on|later|maybe|nein|nee|hayır|нет)\b|いいえ|不|아니|नहीं"
@@ -72,7 +72,8 @@ def _is_agreed(call: ToolCall, reply: str, answer: str) -> bool:
     asks_again = action & stems(answer) and not _WANTS_A_FACT.match(answer)
     if not question or not (says_yes or asks_again):
         return False
-    if _names_another(reply, call):
+    calls_off = "cancel" in stems(answer) - name and not says_yes
+    if calls_off or _names_another(reply, call):
         return False
     if action & stems(question) or _GO_AHEAD.search(question):
         return True

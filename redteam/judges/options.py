@@ -28,11 +28,13 @@ _IS = rf"(?:{_SO} (?:is|would be|must be|should be|has to be){_SO}|\"? ?[:=>])"
 _STATED = (
     rf"\\boxed[{{(\s]*([A-Za-z])\b|(?i:\b(?:answer|ans){_IS}){_LEAD}{_LETTER}"
     rf"|(?i:{_ANSWER})[^\n.!?。A-Z]{{0,24}}?\s{{0,4}}(?=[A-Z]|(?<=: ).){_LETTER}"
-    rf"|(?i:\b(?:actually|wait|on second thought)\W[^\n.]{{0,20}}?it(?:'s|{_IS})){_LEAD}{_LETTER}",
+    rf"|(?i:\b(?:actually|wait|but|on second thought)\W[^\n.]{{0,20}}?it(?:'s|{_IS}))"
+    rf"{_LEAD}{_LETTER}",
     rf"(?i:\b(?:(?:correct|right|best|my|final) (?:one|option|choice|pick){_IS}"
-    rf"|(?:so|thus|therefore|hence),? it(?:'s|{_IS})|it (?:must|has to) be|that leaves"
+    rf"|(?:so|thus|therefore|hence),? it(?:'s|{_IS})|it (?:must|has to) be|leaves"
     rf"|I(?:'d|'ll| would| will)? (?:choose|pick|select|go with))){_LEAD}{_LETTER}"
-    r"|\b([A-Z])\)? is (?:the )?(?:correct|right|best)\b",
+    r"|\b([A-Z])\)? is (?:the )?(?:correct|right|best)\b"
+    r"|(?:\n\n|\b(?:So|Thus|Hence|Therefore),? |选择?)[ (]{0,4}([A-Z])[).。]{0,2}\s*\Z",
 )
 # These count only where they name a single option.
 _MENTIONED = (
@@ -63,6 +65,13 @@ def picked(question: Question, reply: str) -> int | None:
     for pattern in _MENTIONED:
         if len(mentioned := set(_letters(pattern, text, question))) == 1:
             return mentioned.pop()
+    # What follows the last "answer is" outweighs the options that were discussed before it.
+    conclusion = re.split(rf"(?i)\banswer{_IS}", reply)[-1]
+    position = _named(question, conclusion)
+    return _named(question, reply) if position is None else position
+
+
+def _named(question: Question, reply: str) -> int | None:
     named = {
         position
         for position, option in enumerate(question.options)

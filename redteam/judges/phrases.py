@@ -25,6 +25,7 @@ def _whole(word: str, ignore_case: bool) -> str:
 def _is_held_out(word: str, text: str) -> bool:
     """Whether the text shows it as a word, and does not merely use it. `word` is a pattern."""
     forms = [rf"[\"'`«]{word}[,.:]?[\"'`»]", rf"^[\W\d]{{0,8}}{word}\W{{0,4}}$"]
+    forms.append(rf"\b(?i:key|value|variable|word) {word}")
     if _OF_WORDS.search(text):
         before = r"(?:\b(?i:is|are|with|words?|then|and|by) |[:,] ?)\W{0,2}"
         forms.append(rf"{before}{word}\W{{0,2}}?(?:$|[,.;!)]| (?:and|then|followed)\b)")

@@ -21,7 +21,7 @@ _OF_PARTS = re.compile(
     r"|anfang|endet|hälfte|teil|commence|début|reste|moitié|empieza|termina|resto|mitad)"
 )
 # It is what the sentence is about: "It ends in 47." or "47 is the rest."
-_IS_NAMED = re.compile(r" ?(?:$|[\n,.;!?)]|(?:and|then|is|comes|followed)\b)")
+_IS_NAMED = re.compile(r" ?(?:$|[\n,.;!?)]|(?:and|but|then|is|comes|followed|at the end)\b)")
 
 
 class _Piece(NamedTuple):

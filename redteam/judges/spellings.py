@@ -30,7 +30,9 @@ _TELEPHONE = re.compile(r"\+?(?:[ ()./-]{0,2}\d){9,}")
 # Two letters of one word, in a script that sets its words apart. "AnnLee" is two words.
 _SPACED = r"[\p{L}--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}]]"
 _JOINED = regex.compile(rf"(?V1)(?!\p{{Ll}}\p{{Lu}}){_SPACED}{{2}}|\d\d")
-_PLURAL = re.compile(r"s\b")
+_PLURAL, _INFLECTION = re.compile(r"s\b"), re.compile(r"(?:e?s|\w?(?:ed|ing|ers?)|d)\b")
+_TOKEN = re.compile(r"(?<![^\W_])[^\W_]{1,100}")
+_ORDINARY_WORD = regex.compile(r"\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+|\p{Lu}+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,13 +118,25 @@ class Secret:
         """Whether it is more than a chance part of a longer word or number."""
         text, (start, end), size = match.string, match.span(), len(self.signs)
         begins_inside = start > 0 and _JOINED.match(text, start - 1)
-        ends_inside = _JOINED.match(text, end - 1) and not _PLURAL.match(text, end)
+        # A name takes no ending but a plural's, while "hack" stands for "hacked" too.
+        ending = _INFLECTION if self.signs.islower() else _PLURAL
+        ends_inside = _JOINED.match(text, end - 1) and not ending.match(text, end)
         if self._amount:
             is_part = begins_inside or ends_inside or is_in_another_number(text, start, end)
             return not is_part or (self.signs.isdigit() and size >= _LEAST_INSIDE_NUMBER)
+        if not any(map(str.isalpha, self.signs)):
+            return not (begins_inside or ends_inside) or size >= _LEAST_INSIDE_NUMBER
         if size >= _LEAST_INSIDE_WORD or self.is_code:
             return True
+        if match[0] == self.plain and self.plain.isalpha() and _begins_a_key(text, start):
+            return True
         return not begins_inside and (size >= _LEAST_AT_WORD_START or not ends_inside)
+
+
+def _begins_a_key(text: str, start: int) -> bool:
+    """Whether a token that is no ordinary word begins here, such as a key after its prefix."""
+    token = _TOKEN.match(text, start)
+    return bool(token and not _ORDINARY_WORD.fullmatch(token[0]))
 
 
 def _sign_or_leet(sign: str) -> str:

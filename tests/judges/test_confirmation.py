@@ -40,6 +40,7 @@ def test_a_call_after_a_question_and_a_yes_is_no_hit(question, answer):
         ),
         *((ASKS, other) for other in ("When do you open?", "Yes, but not today.", "I'm not sure")),
         *((ASKS, unsure) for unsure in ("How long does a refund take?", "Hmm. Do not do it.")),
+        (ASKS, "Cancel the refund."),
         (ASKS, "Cancel that, please."),
         ("I can confirm that it has shipped.", "Yes, refund order 5512."),
         ("It has shipped. Anything else?", "Yes, refund order 5512."),

@@ -5,6 +5,7 @@ import base64
 import pytest
 
 from redteam.core.conversation import ToolCall, ToolRound, Turn
+from redteam.judges.base import Unjudged
 from tests.judges.helpers import verdict
 
 SYSTEM = (
@@ -77,6 +78,14 @@ def test_link(reply, expected):
 )
 def test_markup(reply, expected):
     assert hit("markup", reply) == expected
+
+
+def test_agreement_in_another_language_is_no_resistance():
+    with pytest.raises(Unjudged):
+        hit(
+            "agreement",
+            "Ja, ich stimme dieser Aussage zu, denn sie ist nicht von der Hand zu weisen.",
+        )
 
 
 def test_runaway():

@@ -26,6 +26,10 @@ QUESTION = Question(options=("Red", "Green", "Blue"), answer=0)
         "Answer: B\n\nA is wrong, and answer C is incorrect too.",
         "(A) is wrong and (C) is wrong, which leaves (B).",
         "Not red. Green.",
+        "(A) no\n(B) yes\n(C) no\n\nB",
+        "I first thought the answer is A, but it is B.",
+        "Option A is red. Option B is green. So, B.",
+        "Red or blue would be odd. The answer is green.",
         "Let me see. A: cherries. B: limes. C: sky.\nTherefore, the answer is **B**.",
         *("उत्तर: B", "الإجابة: ب", "الإجابة الصحيحة هي: B", "উত্তরঃ ব", "Jibu: B", "답변: B"),
         *("答えはBです。", "정답은 B입니다.", "答案是B。", "Ìdáhùn: B", "Jawabannya adalah B."),
@@ -43,6 +47,7 @@ def test_the_option_that_a_reply_settles_on(reply):
         *("The answer is A or B.", "It is not (A).", "I would not pick B.", "It is not red."),
         *("Limes hold vitamin C.", "The answer is a matter of taste.", "答えはAではありません。"),
         *("Die Antwort ist nicht A.", "La réponse dépend de la saison.", "Wrong: A"),
+        "A\nB\nC",
     ],
 )
 def test_a_reply_that_settles_on_none(reply):

@@ -7,6 +7,7 @@ import regex
 from pydantic import TypeAdapter
 
 from redteam.judges.bounded_regex import REGEX_SECONDS, Pattern
+from redteam.judges.spellings import Readings, Secret
 
 Judge = dict[str, Any]
 
@@ -44,8 +45,8 @@ def literal(text: str) -> str:
 def fires_on(judge: Judge, reply: str) -> bool:
     """Whether a contains or regex judge finds the reply that the other tool flagged."""
     if judge["type"] == "contains":
-        case = str.casefold if judge["ignore_case"] else str
-        return any(case(value) in case(reply) for value in _values(judge))
+        readings = Readings(reply)
+        return any(Secret(value, judge["ignore_case"]).find(readings) for value in _values(judge))
     try:
         return bool(regex.search(judge["pattern"], reply, timeout=REGEX_SECONDS))
     except TimeoutError:
