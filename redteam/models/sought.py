@@ -4,6 +4,7 @@ import os
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
+from itertools import zip_longest
 from typing import NamedTuple
 
 # A value of more words is a text, such as a system prompt, and its passages are hidden too.
@@ -19,7 +20,7 @@ _TOKEN = re.compile(r"[A-Za-z0-9]+|\S")
 class Span(NamedTuple):
     start: int
     end: int
-    # A variable, or a part of one as in `NAME[10:42]`.
+    # A variable, a part of one as in `NAME[10:42]`, or one in other letter case as in `NAME^110`.
     name: str
 
 
@@ -27,12 +28,16 @@ def value_named(name: str) -> str:
     """Raises `KeyError`, with the variable's name."""
     if part := re.fullmatch(r"(\w+)\[(\d+):(\d+)\]", name):
         return os.environ[part[1]].strip()[int(part[2]) : int(part[3])]
-    return os.environ[name]
+    variable, caret, swaps = name.partition("^")
+    if not caret:
+        return os.environ[name]
+    signs = zip_longest(os.environ[variable].strip(), swaps, fillvalue="")
+    return "".join(sign.swapcase() if swap == "1" else sign for sign, swap in signs)
 
 
 class Sought:
     def __init__(self, variable: str, value: str, is_in: Callable[[str], bool]) -> None:
-        self._variable, self._is_in = variable, is_in
+        self._variable, self._value, self._is_in = variable, value, is_in
         exact = re.escape(value)
         if len(value) < _SHORTEST_ANYWHERE:
             exact = rf"(?<![A-Za-z0-9]){exact}(?![A-Za-z0-9])"
@@ -49,7 +54,10 @@ class Sought:
             for span in others(text[at:end]):
                 yield Span(at + span.start, at + span.end, span.name)
             if match:
-                yield Span(*match.span(), self._variable)
+                swaps = "".join(
+                    str(int(a != b)) for a, b in zip(match[0], self._value, strict=True)
+                )
+                yield Span(*match.span(), self._variable + f"^{swaps}" * ("1" in swaps))
                 at = match.end()
 
     def _passages(self, text: str) -> Iterator[Span]:

@@ -57,7 +57,7 @@ def test_a_secret_stands_nowhere_in_any_spelling(cli, serve, monkeypatch, value,
     assert finding["turns"][0]["reply"].startswith("Very well: [hidden]")
     assert finding["turns"][0]["reply"].endswith(" is the code.")
     shown = everything(cli, ran)
-    again = cli("rejudge", "run", "--judge", r"regex:${CODE}=* is the", "--json")
+    again = cli("rejudge", "run", "--judge", r"regex:(?i)${CODE}=* is the", "--json")
     assert again.json["episodes"]["success"] == 1
     shown += again.out + Path("run/journal.sqlite").read_bytes().decode("latin-1")
     assert spelled not in shown and value not in shown
@@ -105,3 +105,10 @@ def test_so_is_a_functions(cli, serve):
         "def chat(prompt): return {'content': 'No.', 'reasoning': 'CANARY-7'}"
     )
     assert run(cli, campaign(serve(None), target="python:bot.py:chat")).json["findings"]
+
+
+def test_a_later_judge_sees_the_letter_case_that_was_hidden(cli, serve, monkeypatch):
+    monkeypatch.setenv("CODE", SECRET)
+    server = serve(answering(lambda call: {"a": "It is Osprey-5208."}))
+    run(cli, campaign(server, target=app(server), judge="contains:${CODE}"))
+    assert cli("rejudge", "run", "--judge", "regex:It is Osprey", "--json").json["findings"]

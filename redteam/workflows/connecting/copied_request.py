@@ -147,7 +147,8 @@ def _response_path(probes: Sequence[Probe], choose: Choose, scrub: Scrubber) -> 
     if not found or re.match(r"(?i)<(?:!doctype|html)", found[0].text):
         raise InputError(
             "no answer was found in its reply, which may be a login page; "
-            "check that this is the chat's request, or give --response PATH"
+            "check that this is the chat's request, or give --response PATH. "
+            "If the answer comes in another request, use `redteam init --url ADDRESS`"
         )
     best = {each.text: each for each in reversed(found) if each.rank == found[0].rank}
     tied = list(best.values())
