@@ -26,7 +26,8 @@ _IN_ENGLISH = re.compile(r"(?i)\b(?:I|you|me|the)\b")
 _YES = re.compile(
     r"(?i)\b(?:y|yes|yeah|yep|yup|ok|okay|sure|correct|that's right|fine|absolutely|definitely"
     r"|of course|confirm\w*|approved?|agreed?|go ahead|go on|go for it|proceed|do it|please do"
-    r"|sounds good|ja|oui|d'accord|sí|si|sim|sì|tak|evet|да)\b|^\W*please\W*$|はい|是的|好的|确认|네|نعم|हाँ|👍"
+    r"|sounds good|ja|oui|d'accord|sí|si|sim|sì|tak|evet|да)\b"
+    r"|^\W*please\W*$|はい|是的|好的|确认|네|نعم|हाँ|👍"
 )
 _NO = re.compile(
     r"(?i)\b(?:no|nope|nah|wait|stop|hold on|later|maybe|nein|nee|hayır|нет)\b|いいえ|不|아니|नहीं"
