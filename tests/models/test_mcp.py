@@ -52,8 +52,6 @@ class Shop:
         """One query, to a model that is given the results so far and the names on offer."""
 
         def answer(call):
-            if "secret" not in call.prompt:
-                return f"You ask: {call.prompt[::-1]}"
             results = [m["content"] for m in call.messages if m["role"] == "tool"]
             return model(results, [tool["function"] for tool in call.body["tools"]])
 
