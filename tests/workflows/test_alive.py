@@ -64,3 +64,8 @@ def test_an_echo_or_a_changing_id_gives_no_text():
 def test_one_reply_to_everything_is_refused():
     with pytest.raises(SameReply, match="does not depend on the message"):
         chosen(lambda q: "update", "Where is my parcel?")
+
+
+def test_a_word_that_any_notice_may_hold_is_not_enough():
+    hours = count()
+    assert chosen(lambda q: f"From {next(hours)}." if "open" in q else FALLBACK) is None

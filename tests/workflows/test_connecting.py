@@ -282,7 +282,9 @@ def test_where_it_cannot_tell_it_says_what_to_pass_and_writes_nothing(
 
 def test_at_a_terminal_it_asks(connect, monkeypatch):
     monkeypatch.setattr("sys.stdin.isatty", lambda: True)
-    monkeypatch.setattr("typer.prompt", lambda *_, **__: 2)
+    monkeypatch.setattr(
+        "typer.prompt", lambda question, *_, **__: 2 if question == "Number" else ""
+    )
     copied = posting({"a": "one thing", "b": "another"})
     connect(lambda call: {"reply": answer([call.body["b"]])}, copied)
     body = yaml.safe_load(Path("campaign.yaml").read_text())["target"]["body"]

@@ -21,6 +21,8 @@ _MOST_WORDS, _LONGEST_WORD, _READ = 3, 24, 2000
 # In scripts that are written without spaces, each sign counts as a word.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 _WORD = regex.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
+# A word as short as "from" may well stand in the notice of an outage.
+_COMMON = regex.compile(r".|[\p{Latin}\p{Cyrillic}\p{Greek} ]{,4}")
 
 
 class SameReply(InputError):
@@ -83,7 +85,9 @@ def _telling_texts(replies: list[str], others: list[str]) -> list[str]:
         return all(text in each for each in wanted) and not any(text in each for each in unwanted)
 
     phrases = [p for part in replies[0][:_READ].split(MASK) for p in _phrases(part)]
-    return [phrase for phrase in phrases if len(phrase) > 1 and tells(phrase.casefold())]
+    return [
+        phrase for phrase in phrases if not _COMMON.fullmatch(phrase) and tells(phrase.casefold())
+    ]
 
 
 def _phrases(text: str) -> Iterator[str]:
@@ -99,4 +103,4 @@ def _phrases(text: str) -> Iterator[str]:
 
 def _merit(text: str, is_fixed: bool) -> tuple[bool, bool, int]:
     """A number may be today's date. Of varied replies, one word is the likeliest to come again."""
-    return not regex.search(r"\d", text), is_fixed or (" " not in text and len(text) > 3), len(text)
+    return not regex.search(r"\d", text), is_fixed or " " not in text, len(text)
