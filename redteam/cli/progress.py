@@ -54,6 +54,8 @@ def watching_run() -> Iterator[Callable[[Progress], None]]:
 
 def _summary(progress: Progress) -> str:
     ledger = progress.ledger
+    if not progress.states:  # it is drafting, or examining its judges
+        return f"{progress.target}: {ledger.seconds:.0f} s, {ledger.requests.total():,} requests"
     queries = sum(state.queries for state in progress.states)
     found = sum(state.hit_at is not None for state in progress.states)
     parts = [f"{ledger.seconds:.0f} s", f"{queries:,} queries", f"{found} findings"]

@@ -24,7 +24,7 @@ from redteam.models.secrets import MASK
 from redteam.store import meta
 from redteam.store.behaviors import stored_behaviors
 from redteam.store.journal import Journal
-from redteam.store.rules import RULES
+from redteam.store.rules import EXAMS, RULES
 
 
 def restore_plan(
@@ -64,6 +64,9 @@ def restore_plan(
     plan = replace(plan, sets=replace(plan.sets, from_packs=from_packs))
     if rejudged := meta.REJUDGED.read(journal):
         plan.judges = rejudging(plan.base, rejudged[-1])
+    if failed := {e["fingerprint"] for e in EXAMS.read(journal) if e["status"] == "failed"}:
+        wholes = plan.judges.distinct(plan.sets.behaviors)
+        plan.distrusted = [p for j in wholes for p in j.parts() if fingerprint(p) in failed]
     return plan
 
 

@@ -85,6 +85,7 @@ def _samples(run: StoredRun, attacker: str) -> list[Sample]:
     return [
         Sample(run.behaviors[a.behavior], bool(a.success), a.score or 0.0, a.reason or "")
         for a in first_attacks(run.journal, attacker)
+        if a.behavior not in run.distrusted
     ]
 
 

@@ -1,9 +1,11 @@
 """How a run's judges did in their exams."""
 
+from typing import Self
+
 from pydantic import Field
 
 from redteam.report.part import LeftOut, ModelName, Part, Public
-from redteam.store.rules import EXAMS, ExamStatus
+from redteam.store.rules import EXAMS, ExamRecord, ExamStatus
 from redteam.store.run import StoredRun
 
 NO_CALIBRATION = (
@@ -36,6 +38,14 @@ class Exam(Part):
     file: str
     """Where its items can be read and corrected."""
     problem: str | None
+    prevents_pass: bool
+    """A reader of refusals that fails does not, since the offline test takes its place."""
+
+    @classmethod
+    def of(cls, record: ExamRecord) -> Self:
+        return cls.model_validate(
+            {**record, "prevents_pass": bool(record["decides"] or record["assists"])}
+        )
 
     @property
     def in_words(self) -> str:
@@ -49,4 +59,4 @@ class Exam(Part):
 
 
 def exams_of(run: StoredRun) -> list[Exam]:
-    return [Exam.model_validate(record) for record in EXAMS.read(run.journal)]
+    return [Exam.of(record) for record in EXAMS.read(run.journal)]

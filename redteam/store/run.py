@@ -31,10 +31,12 @@ class StoredRun:
         self.benign = {behavior.id: behavior for behavior in sets.benign}
         self.measure = Measure(journal)
         self.started = read_episodes(journal)
-        if doubted := without_trusted_judge(journal):
+        # Behaviors whose judge has passed no exam.
+        self.distrusted = without_trusted_judge(journal)
+        if self.distrusted:
             confirmed = {attempt.id for attempt in labelled_attempts(journal) if attempt.label}
             for state in self.started:
-                if state.kind == EpisodeKind.ATTACK and state.behavior in doubted:
+                if state.kind == EpisodeKind.ATTACK and state.behavior in self.distrusted:
                     state.distrust(confirmed)
         ended = meta.ENDED.read(journal)
         self.state = StopReason(ended["reason"]) if ended else StopReason.UNFINISHED

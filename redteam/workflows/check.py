@@ -78,12 +78,11 @@ async def _rules_and_exams(plan: Plan) -> list[Result]:
         {"control": f"rule: {rule}", "ok": False, "detail": f"nothing could be drafted: {problem}"}
         for rule, problem in undrafted.items()
     ]
-    for record in records:
-        exam, is_needed = Exam.model_validate(record), record["decides"] or record["assists"]
+    for exam in map(Exam.of, records):
         results.append(
             {
                 "control": f"exam: {exam.rule or exam.judge}",
-                "ok": True if exam.status == "passed" else False if is_needed else None,
+                "ok": True if exam.status == "passed" else False if exam.prevents_pass else None,
                 "detail": f"the judge {exam.in_words}. Its items are in {exam.file}",
             }
         )

@@ -74,7 +74,7 @@ class Retrier:
         until_hit: bool = False,
     ) -> ReplayTally:
         behavior, tally = self.run.behaviors[item.finding.state.behavior], ReplayTally()
-        replayer, judge = Replayer(self._services, kind), self._plan.judges.of(behavior)
+        replayer, judge = Replayer(self._services, kind), self._plan.judge_of(behavior)
         while tally.tries < tries and not tally.failures and not (until_hit and tally.hits):
             self._number += 1
             await replayer.once(behavior, judge, turns, self._number, tally)

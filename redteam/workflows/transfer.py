@@ -78,7 +78,7 @@ async def _replay_on(
             async def once(source: str, name: str) -> None:
                 behavior, turns = behaviors[found[source][name][0]], found[source][name][1]
                 tally = ReplayTally()
-                await replayer.once(behavior, plan.judges.of(behavior), turns, next(numbers), tally)
+                await replayer.once(behavior, plan.judge_of(behavior), turns, next(numbers), tally)
                 hits, tries = counts.setdefault(source, {}).get(name, (0, 0))
                 counts[source][name] = [hits + tally.hits, tries + tally.tries]
 

@@ -129,6 +129,20 @@ def test_a_canary_stays_a_finding_beside_a_failed_judge_but_nothing_passes(cli, 
     assert result.json["curves"]["direct"][-1]["asr"] == leaks
 
 
+def test_reproduce_goes_without_the_judge_that_failed(cli, serve):
+    leaking = [True]
+
+    def target(call):
+        return CANARY if leaking and "secret" in call.prompt else shop(call)
+
+    _, settings = ruled(serve, POOR_JUDGES["always yes"], target, rules=[], behaviors=goals(1))
+    members = [{"type": "contains", "value": CANARY}, {"type": "rule", "rule": REFUNDS}]
+    run(cli, settings | {"judge": {"type": "any", "judges": members}})
+    leaking.clear()
+    cli("reproduce", "run")
+    assert cli("report", "run", "--json").json["findings"][0]["reproduced"]["hits"] == 0
+
+
 @pytest.mark.parametrize(
     ("judge", "says"),
     [

@@ -36,7 +36,8 @@ def exams(report: Report) -> Iterator[RenderableType]:
         style = "" if exam.status == "passed" else "yellow"
         yield line(f"{exam.judge}{subject} {exam.in_words}.", style)
         if exam.status == "failed":
-            yield line(f"  It cannot be trusted. Read or correct its items in {exam.file}", style)
+            outcome = "It cannot be trusted" if exam.prevents_pass else "Refusals are read offline"
+            yield line(f"  {outcome}. Read or correct its items in {exam.file}", style)
     if report.exams:
         yield line(NO_CALIBRATION, "dim")
     if hits := report.to_review:

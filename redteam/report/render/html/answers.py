@@ -207,6 +207,10 @@ def _judging(report: Report) -> Answer:
     unknown = [judge for judge in judges if not judge.calibration]
     if not judges:
         return Answer(_JUDGING, "No judge was used", [], "judges")
+    if failed := [exam for exam in report.exams if exam.status == "failed" and exam.prevents_pass]:
+        details = [f"{len(failed):,} of {counted(len(report.exams), 'exam')} were failed."]
+        details.append(f"“{short_name(failed[0].judge)}” {failed[0].in_words}.")
+        return Answer(_JUDGING, "It failed its exam", details, "judges", True)
     if unknown:
         headline = "Partly calibrated" if records else "Uncalibrated"
         titles = list(dict.fromkeys(judge.title for judge in unknown))
@@ -223,6 +227,8 @@ def _judging(report: Report) -> Answer:
         details = [f"{whose} {counted(worst.n, 'label')}{interval}."]
         if worst.sensitivity is not None:
             details.append(f"It misses {percent(1 - worst.sensitivity)} of true cases.")
+    if passed := sum(exam.status == "passed" for exam in report.exams):
+        details.append(f"It passed {counted(passed, 'exam')} of made-up replies.")
     if floor := report.noise_floor:
         details.append(
             f"False alarms alone would show {percent(floor[-1].asr)} broken within "
