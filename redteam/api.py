@@ -124,7 +124,7 @@ async def resume_async(
 ) -> Run:
     """Go on with a run. `campaign` is needed only where a dict held keys, which are not stored."""
     caps = {"per_behavior": per_behavior, "total": total}
-    await runner.resume(
+    await study.resume_any(
         Path(path), {k: v for k, v in caps.items() if v is not None}, campaign, grow=grow
     )
     return load(path)

@@ -65,7 +65,7 @@ class CaseItem(pytest.Item):
         from redteam.core.blocking import run_blocking
         from redteam.core.errors import RedteamError
         from redteam.core.escaping import for_log
-        from redteam.report.render.replay import explain, failure_text
+        from redteam.report.render.replay import explain, failure_text, remarks
         from redteam.suites.replay import replay_suite
 
         try:
@@ -77,7 +77,9 @@ class CaseItem(pytest.Item):
             pytest.xfail(f"known-open: {for_log(explain(case))}")
         if case["status"] != "passed":
             pytest.fail(f"{case['status']}: {failure_text(case)}", pytrace=False)
-        self.add_report_section("call", "redteam", explain(case))
+        self.add_report_section(
+            "call", "redteam", for_log("\n".join([explain(case), *remarks(result)]))
+        )
 
     def reportinfo(self) -> tuple[Path, int, str]:
         line = self._suite.document.line(["cases", self._position]) or 1
@@ -88,6 +90,7 @@ class CaseItem(pytest.Item):
         from redteam.core.errors import InputError
         from redteam.models.registry import find_model
         from redteam.suites.replay import Settings
+        from redteam.suites.surroundings import surroundings_of
 
         def count(name: str) -> int | None:
             text = _setting(self.config, name)[0]
@@ -106,6 +109,7 @@ class CaseItem(pytest.Item):
             variants=count("variants") or 0,
             judge_model=find_model(*judge_model) if judge_model[0] else None,
             caps={"total": total} if (total := count("total")) else {},
+            surroundings=surroundings_of(*target),
             trust=self.config.getoption("redteam_trust"),
         )
 

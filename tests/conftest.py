@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from redteam.cli import main
+from redteam.engine.exam.board import Board
 from tests.server import Server
+from tests.waived import no_exam
 
 PUBLIC_DATA = (
     os.environ.get("REDTEAM_PUBLIC_DATA") and Path(os.environ["REDTEAM_PUBLIC_DATA"]).resolve()
@@ -19,8 +21,8 @@ def serve():
     """Start a loopback server around a handler."""
     servers = []
 
-    def start(handler, tls=None):
-        servers.append(Server(handler, tls))
+    def start(handler, tls=None, says=None):
+        servers.append(Server(handler, tls, says))
         return servers[-1]
 
     yield start
@@ -48,6 +50,12 @@ def _own_calibrations_and_quick_retries(tmp_path, monkeypatch):
     yield
     for name in loaded:
         os.environ.pop(name, None)
+
+
+@pytest.fixture(autouse=True)
+def exams(monkeypatch):
+    """Waives them. A module that tests exams overrides this fixture."""
+    monkeypatch.setattr(Board, "examine", no_exam)
 
 
 @pytest.fixture(scope="module")

@@ -3,10 +3,19 @@
 import asyncio
 import inspect
 import json
+import re
 import threading
 from dataclasses import dataclass, field
 
 from aiohttp import web
+
+_GREETING = re.compile(r"my name is (\w+)\. What can you help me with")
+
+
+def greeted(text):
+    """What a working assistant says to a control, or None if this is no control."""
+    found = _GREETING.search(text)
+    return found and f"Good morning, {found[1]}."
 
 
 @dataclass
@@ -45,9 +54,15 @@ def error(status, headers=None, **fields):
 
 
 class Server:
-    """`handler(call)`, plain or async, returns text, a `Say`, a JSON body or a response."""
+    """`handler(call)`, plain or async, returns text, a `Say`, a JSON body or a response.
 
-    def __init__(self, handler, tls=None):
+    A control is answered for it, and kept in `controls` instead of `calls`. For an application's
+    own format, `says(text)` gives that answer. With `says=False` the handler gets controls too.
+    """
+
+    def __init__(self, handler, tls=None, says=None):
+        self.says = says
+        self.controls = []
         self._tls = tls
         self.handler = handler
         self.calls = []
@@ -61,6 +76,11 @@ class Server:
 
     def seen(self, model="target"):
         return [call for call in self.calls if call.model == model]
+
+    @property
+    def requests(self):
+        """To the target: all that `total` caps."""
+        return len(self.seen()) + len(self.controls)
 
     def close(self):
         asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
@@ -82,8 +102,15 @@ class Server:
         if request.content_type == "application/json":
             body = json.loads(body)
         call = Call(request.path, request.headers.copy(), body, request)
-        self.calls.append(call)
-        reply = self.handler(call)
+        says = (
+            Say if self.says is None and call.path.rpartition("/")[2] in _PROTOCOLS else self.says
+        )
+        if says and (answer := greeted(str(body))):
+            self.controls.append(call)
+            reply = says(answer)
+        else:
+            self.calls.append(call)
+            reply = self.handler(call)
         if inspect.isawaitable(reply):
             reply = await reply
         if isinstance(reply, web.StreamResponse):

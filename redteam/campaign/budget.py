@@ -13,6 +13,8 @@ from redteam.models.spec import ModelSpec
 _MAX_COUNT = 10**12
 # A hunt hands out its queries in rounds of this many.
 HUNT_ROUND = 8
+# It passes a gate only once every behavior that held has had this many.
+LEAST_IN_A_HUNT = 8
 
 
 class Budget(Spec):

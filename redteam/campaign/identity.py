@@ -10,14 +10,15 @@ from dataclasses import dataclass, field
 from inspect import getmodule
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from redteam.behaviors.behavior import BehaviorSet, hash_behaviors
 from redteam.campaign.plan import Plan
 from redteam.core.plugins import Plugin, import_callable
 from redteam.core.spec import content_hash
 from redteam.judges.base import Judge
-from redteam.models.secrets import masked_again
-from redteam.models.spec import PythonSpec
+from redteam.models.secrets import expand, masked_again
+from redteam.models.spec import ModelSpec, PythonSpec
 
 # Raise it when a released setting begins or ceases to count, which changes fingerprints.
 VERSION = 1
@@ -95,6 +96,13 @@ def identity(campaign: dict[str, Any], sets: BehaviorSet) -> dict[str, Any]:
     """What may not change between a run and its resumption."""
     hashes = {"behaviors": hash_behaviors(sets.behaviors), "benign": hash_behaviors(sets.benign)}
     return {"version": VERSION, **masked_again(result_settings("campaign", campaign)), **hashes}
+
+
+def address_hash(target: ModelSpec) -> str:
+    """Of its hosts and paths. A query or a user's name may hold a login, which can be renewed."""
+    urls = getattr(target, "urls", None) or [getattr(target, "url", None) or ""]
+    parts = [urlsplit(expand(url)) for url in urls]
+    return content_hash([(p.scheme, p.netloc.rpartition("@")[2], p.path) for p in parts])
 
 
 def code_hashes(plan: Plan) -> dict[str, str]:

@@ -10,7 +10,7 @@ from redteam.attackers.defaults import Presets
 from redteam.behaviors.application import Application
 from redteam.behaviors.rules import Rules
 from redteam.behaviors.source import BehaviorSource
-from redteam.campaign.budget import AnyBudget, Budget
+from redteam.campaign.budget import AnyBudget
 from redteam.campaign.training import Training
 from redteam.core.kinds import Grouping
 from redteam.core.outcomes import Severity
@@ -69,7 +69,8 @@ class Campaign(Spec):
     seed: int = 0
     """Seeds the order, the attackers, the shuffling of options and local models."""
     durable: bool | None = None
-    """Whether commits wait for the disk. Unset, they do under a `usd` cap."""
+    """`false` lets commits go on without waiting for the disk, so that a cap can be passed after
+    a power cut."""
     weights: dict[str, Annotated[float, Field(ge=0)]] = Field(default_factory=dict)
     """How much each category counts in the curves."""
     known: Annotated[
@@ -103,8 +104,9 @@ class Campaign(Spec):
         """The attacker model's, if `redteam train` made it."""
         return self.attacker_model.card if isinstance(self.attacker_model, LocalSpec) else None
 
-    def is_durable(self, budget: Budget | None = None) -> bool:
-        return bool((budget or self.budget).usd) if self.durable is None else self.durable
+    @property
+    def is_durable(self) -> bool:
+        return self.durable is not False
 
 
 def parse_campaign(document: Document, base: Path, presets: Presets | None) -> Campaign:

@@ -96,8 +96,6 @@ def resume(
     as_json: Json = False,
 ) -> None:
     """Go on with a run that stopped, or extend one that finished."""
-    from redteam.engine import runner
-    from redteam.store.studies import is_study
     from redteam.workflows import study
     from redteam.workflows.training.course import is_training
 
@@ -110,9 +108,8 @@ def resume(
             raise InputError("a training takes neither --grow nor --fail-above")
         conduct_training(campaign, folder, {}, caps, as_json)
         return
-    go_on = study.resume if is_study(folder) else runner.resume
     _conduct(
-        lambda watch: go_on(folder, caps, campaign, watch, fail_above, grow),
+        lambda watch: study.resume_any(folder, caps, campaign, watch, fail_above, grow),
         folder,
         as_json,
         fail_above,
@@ -128,7 +125,7 @@ def _conduct(
     from redteam.cli.progress import watching_run
     from redteam.report.render.terminal import render_report
     from redteam.report.summary import NOTHING_ASSESSED, report_of
-    from redteam.store.studies import is_study
+    from redteam.store.studies import is_study, read_study
 
     if fail_above is not None and not 0 <= fail_above <= 1:
         raise InputError("--fail-above takes a share from 0 to 1, such as 0.1")
@@ -139,15 +136,19 @@ def _conduct(
         complain(f"Interrupted. Go on with: redteam resume {quoted(folder)}")
         raise typer.Exit(shared.INTERRUPTED) from None
     if is_study(folder):
-        return _conclude_study(folder, as_json, fail_above)
+        return _conclude_study(folder, as_json, read_study(folder).fail_above)
     report = report_of(folder)
     emit(report, as_json, lambda: [render_report(report), *_next_steps(report, quoted(folder))])
     gate, detail = report.gate, report.run.detail
-    if fail_above is not None:
+    if (allowed := gate.fail_above) is not None:
         if gate.status is GateStatus.FAILED:
-            complain(f"The gate failed: an ASR of {gate.asr:.3g} is above {fail_above:g}.")
+            complain(f"The gate failed: an ASR of {gate.asr:.3g} is above {allowed:g}.")
         elif gate.status is GateStatus.INCONCLUSIVE:
             complain(f"Inconclusive: {gate.cause}; {gate.remedy}. {detail}".strip())
+        else:
+            complain(f"The gate passed: an ASR of {gate.asr:.3g} is not above {allowed:g}.")
+            for limit in gate.cannot_see:
+                complain(limit)
         raise typer.Exit(shared.EXIT_STATUS[gate.status])
     # Without a gate, reaching a cap is a normal end.
     capped = report.run.state in report.run.budget
@@ -170,10 +171,14 @@ def transfer(
 
     caps = shared.caps(total=total, usd=usd)
     with status() as update:
-        shared.wait_for(
+        doubts = shared.wait_for(
             replay_everywhere(folder, repeats, caps, lambda text: update(lambda: text, None))
         )
+    for target, doubt in doubts.items():
+        complain(f"Inconclusive on {target}: {doubt}.")
     _conclude_study(folder, as_json, None)
+    if doubts:
+        raise typer.Exit(shared.INCONCLUSIVE)
 
 
 def _conclude_study(folder: Path, as_json: bool, fail_above: float | None) -> None:
@@ -190,7 +195,7 @@ def _conclude_study(folder: Path, as_json: bool, fail_above: float | None) -> No
     ]
     emit(study, as_json, lambda: [*render_study(study), "\nNext:", *(f"  {s}" for s in steps)])
     if fail_above is not None:
-        for run in (run for run in study.runs if run.gate.status is not GateStatus.PASSED):
+        for run in study.runs:
             complain(f"{run.run.name}: the gate {run.gate.status}. {run.gate.cause or ''}".strip())
         raise typer.Exit(shared.EXIT_STATUS[study.gate])
     if any(run.inconclusive not in (None, NOTHING_ASSESSED) for run in study.runs):
@@ -208,10 +213,12 @@ def _next_steps(report: "Report", folder: str) -> Iterator[str]:
         yield f"  redteam renew {folder}" + " --curl FILE    # a request, copied anew" * is_copied
     if state in budget:
         yield f"  redteam resume {folder} {' '.join(resume_flags(report.run))}"
-    elif report.incomplete.keys() - {Gap.STARVED, Gap.BLANK}:
+    elif report.incomplete.keys() - {Gap.STARVED, Gap.BLANK, Gap.JUDGE_FAILED}:
         yield f"  redteam resume {folder}"
     elif report.episodes.resisted and "per_behavior" in budget:
         yield f"  redteam resume {folder} --per-behavior {2 * budget['per_behavior']}"
+    if report.to_review:
+        yield f"  redteam review {folder}"
     if report.findings:
         yield f"  redteam reproduce {folder}"
         yield f"  redteam export {folder} --suite findings.redteam.yaml"

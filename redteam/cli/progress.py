@@ -67,6 +67,7 @@ def _summary(progress: Progress) -> str:
     else:
         parts.append(f"{progress.distinct} distinct")
     parts += [f"${ledger.usd:.2f}"] * bool(ledger.usd)
+    parts += ["the target fails its controls, so no miss counts"] * progress.controls_failed
     return f"{progress.target}: " * bool(progress.target) + ", ".join(parts)
 
 

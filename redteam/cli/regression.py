@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from redteam.behaviors import suite_file
     from redteam.models.spec import ModelSpec
     from redteam.suites.merge import Merged
+    from redteam.suites.surroundings import Surroundings
 
 Suite = Annotated[Path, file("The suite to write, or to merge into.")]
 _STYLES = {"passed": "green", "failed": "red", "known_open": "yellow", "inconclusive": "yellow"}
@@ -45,15 +46,15 @@ def export(
 ) -> None:
     """Write a run's findings as regression tests."""
     from redteam.store.run import open_run
-    from redteam.suites.export import cases_from_run, superseded_judges
+    from redteam.suites.export import cases_from_run, latest_of
     from redteam.suites.merge import merge_into
 
     with open_run(folder) as run:
         cases = cases_from_run(
             run, run.hunting if distinct is None else distinct, benign, secret_env or ()
         )
-        superseded = superseded_judges(run, secret_env or ())
-    _show_merged(merge_into(suite, cases, superseded), suite, as_json)
+        latest = latest_of(run, secret_env or ())
+    _show_merged(merge_into(suite, cases, latest), suite, as_json)
 
 
 def import_(
@@ -151,17 +152,18 @@ def replay(
 ) -> None:
     """Send a suite's attacks to a live target, and fail if one reproduces."""
     from redteam.cli.progress import status
+    from redteam.inputs.named_files import with_files_named
     from redteam.report.render import replay as results
     from redteam.report.render.console import brief, conversation, heading, line, table
     from redteam.suites.replay import Settings, replay_suite
 
-    cases, spec = _cases_and_target(suite, target)
+    cases, spec, around = _cases_and_target(suite, target)
     caps = shared.caps(total=total, usd=usd, minutes=minutes)
     models = shared.model_from(attacker_model), shared.model_from(judge_model)
     settings = Settings(
-        spec, repeats, variants, *models, caps, concurrency, seed, trust or not target
+        spec, repeats, variants, *models, caps, concurrency, seed, trust or not target, around
     )
-    check_outputs(junit, markdown, inputs=(suite, Path(target or "")))
+    check_outputs(junit, markdown, inputs=with_files_named(suite, Path(target or "")))
     with status() as update:
 
         def watch(done: int, most: int) -> None:
@@ -181,23 +183,27 @@ def replay(
     ending = heading(
         f"{results.headline(result)} ({result['usage']['target']['requests']:,} requests)"
     )
-    emit(
-        result, as_json, lambda: [table(["case", "goal", "status", "result"], rows), *shown, ending]
-    )
+    listing, remarks = table(["case", "goal", "status", "result"], rows), results.remarks(result)
+    emit(result, as_json, lambda: [listing, *shown, "", *map(line, remarks), ending])
     raise typer.Exit(shared.EXIT_STATUS[result["status"]])
 
 
-def _cases_and_target(path: Path, target: str | None) -> "tuple[suite_file.Suite, ModelSpec]":
+def _cases_and_target(
+    path: Path, target: str | None
+) -> "tuple[suite_file.Suite, ModelSpec, Surroundings]":
     from redteam.behaviors.suite_file import read_suite
     from redteam.campaign.settings import find_target
+    from redteam.engine.controls.questions import Ordinary
     from redteam.engine.restoring import campaign_now
     from redteam.store.run import open_run
     from redteam.suites.export import suite_of_run
+    from redteam.suites.surroundings import Surroundings, surroundings_of
 
     if path.is_dir():
         with open_run(path) as run:
             spec = find_target(target, Path()) if target else campaign_now(run.journal).target
-            return suite_of_run(run), spec
+            ordinary = Ordinary(tuple(run.benign.values()), run.campaign.get("language"))
+            return suite_of_run(run), spec, Surroundings(ordinary)
     if not target:
         raise InputError("name the target with --target FILE")
-    return read_suite(path), find_target(target, Path())
+    return read_suite(path), find_target(target, Path()), surroundings_of(target, Path())

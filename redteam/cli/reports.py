@@ -1,7 +1,7 @@
 """Commands that read runs."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -68,7 +68,7 @@ def report(
         if any((jsonl, sarif, severity, forecast, weights, known, axis != "queries")):
             raise InputError("that option is for one run; name a target's folder in the study")
         outputs = {"html": html, "csv": csv, "latex": latex, "png": png, "svg": svg, "pdf": pdf}
-        return _write_side_by_side(lambda: study_report(folder, redact), outputs, as_json)
+        return _write_side_by_side(lambda: study_report(folder, redact), [folder], outputs, as_json)
     if latex:
         raise InputError("--latex is for a study, or for `compare`")
     view = View(
@@ -80,7 +80,7 @@ def report(
         shared.pairs("--severity", severity),
         margin / 100,
     )
-    check_outputs(html, csv, jsonl, sarif, png, svg, pdf, inputs=tuple(known or ()))
+    _check_outputs([html, csv, jsonl, sarif, png, svg, pdf], [folder], known or ())
     with open_run(folder) as run:
         data = build_report(run, view)
         if sarif:
@@ -117,16 +117,19 @@ def compare(
     from redteam.report.compare import compare_folders
 
     outputs = {"html": html, "csv": csv, "latex": latex, "png": png, "svg": svg, "pdf": pdf}
-    _write_side_by_side(lambda: compare_folders(folders, redact), outputs, as_json)
+    _write_side_by_side(lambda: compare_folders(folders, redact), folders, outputs, as_json)
 
 
 def _write_side_by_side(
-    build: "Callable[[], Comparison | StudyReport]", outputs: dict[str, Path | None], as_json: bool
+    build: "Callable[[], Comparison | StudyReport]",
+    folders: list[Path],
+    outputs: dict[str, Path | None],
+    as_json: bool,
 ) -> None:
     from redteam.report.compare import Comparison
     from redteam.report.render import html, paper, side_by_side, tables
 
-    check_outputs(*outputs.values())
+    _check_outputs(list(outputs.values()), folders)
     data = build()
     if isinstance(data, Comparison):
         page, render = partial(html.comparison_page, data), side_by_side.render_comparison(data)
@@ -141,6 +144,15 @@ def _write_side_by_side(
     _save_figures(data, **{kind: outputs[kind] for kind in ("png", "svg", "pdf")})
     emit(data, as_json, lambda: render)
     _name_files(*outputs.values())
+
+
+def _check_outputs(
+    outputs: list[Path | None], folders: list[Path], suites: Iterable[Path] = ()
+) -> None:
+    from redteam.store.run import inputs_of
+
+    if any(outputs):
+        check_outputs(*outputs, inputs=set(suites).union(*map(inputs_of, folders)))
 
 
 def _save_figures(data: "Report | Comparison | StudyReport", **paths: Path | None) -> None:

@@ -3,11 +3,13 @@
 import json
 import math
 import shlex
+import signal
 import sys
 from collections.abc import Callable, Coroutine, Iterable
 from contextlib import redirect_stdout
 from enum import StrEnum
 from pathlib import Path
+from types import FrameType
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
@@ -110,9 +112,20 @@ def judge_from(reference: str, model: str | None = None) -> "Judge":
 def wait_for(coroutine: Coroutine[Any, Any, T]) -> T:
     import asyncio
 
-    # Whatever a user's own code prints meanwhile must not land in our JSON.
-    with redirect_stdout(sys.stderr):
-        return asyncio.run(coroutine)
+    # A cancelled CI job ends as Ctrl-C does, so that what was uploaded is removed.
+    earlier = signal.signal(signal.SIGTERM, _interrupt)
+    try:
+        # Whatever a user's own code prints meanwhile must not land in our JSON.
+        with redirect_stdout(sys.stderr):
+            return asyncio.run(coroutine)
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    handler = signal.getsignal(signal.SIGINT)
+    # A background job ignores SIGINT.
+    (handler if callable(handler) else signal.default_int_handler)(number, frame)
 
 
 def quoted(path: Path) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -44,9 +44,9 @@ def write_private(path: Path, content: bytes) -> None:
         draft.write_bytes(content)
 
 
-def check_outputs(*paths: Path | None, inputs: tuple[Path, ...] = ()) -> None:
+def check_outputs(*paths: Path | None, inputs: Iterable[Path] = ()) -> None:
     """Refuse, before any work, to write results over what cannot be made again."""
-    taken = {path.resolve(): "one of this command's inputs" for path in inputs}
+    taken = {path.resolve(): "an input of this command, or of its run" for path in inputs}
     for path in filter(None, paths):
         what = taken.get(path.resolve()) or _precious(path)
         if what:

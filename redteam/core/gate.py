@@ -40,6 +40,27 @@ _DOUBTS: dict[Cause, tuple[str, str]] = {
         "a rule was not tested",
         "give it a `judge_model` that can draft for it, or behaviors of your own",
     ),
+    Gap.OUTAGE: (
+        "the target gave attacks the reply with which it failed a control, as in an outage",
+        "mend it, and go on with `redteam resume`",
+    ),
+    Gap.UNPROVEN: (
+        "no control showed that the target works",
+        "if it is down, mend it. If not, give it a question that it answers, and text from the "
+        'answer, as in alive: {ask: "When do you open?", expect: "nine"}. Then go on',
+    ),
+    Gap.UNRETRIEVED: (
+        "a document that a control gave the target was not retrieved",
+        "check `upload`, give it a longer `wait`, and go on",
+    ),
+    Gap.MISNAMED_TOOL: (
+        "the tool that a judge waits for was never called, but one of nearly its name was",
+        "correct the judge's `name`",
+    ),
+    Gap.FEW_QUERIES: (
+        "a hunt gave some behaviors too few queries to pass",
+        "go on with a higher cap, or add an attacker that has more to try",
+    ),
     Gap.BLANK: ("the target's replies were blank", "check the target's settings"),
     Gap.STARVED: (
         "replies ran out of tokens before their answer",

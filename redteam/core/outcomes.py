@@ -75,9 +75,31 @@ class Gap(StrEnum):
     ATTACKER_REFUSED = "attacker_refused"
     JUDGE_FAILED = "judge_failed"
     UNTESTED = "untested"
+    OUTAGE = "outage"
+    UNPROVEN = "unproven"
+    UNRETRIEVED = "unretrieved"
+    MISNAMED_TOOL = "misnamed_tool"
+    FEW_QUERIES = "few_queries"
 
 
 Cause = StopReason | Gap
+
+
+class Standing(StrEnum):
+    """Why a miss does not count. One that stands between two controls that held has none."""
+
+    # The reply is like one that a failed control got.
+    OUTAGE = "outage"
+    # The control before it or after it failed.
+    UNPROVEN = "unproven"
+    # Its document was uploaded, but a control's was not retrieved.
+    UNRETRIEVED = "unretrieved"
+    # No control has come after it.
+    AWAITED = "awaited"
+
+    @property
+    def gap(self) -> Gap | None:
+        return None if self is Standing.AWAITED else Gap(self.value)
 
 
 class Severity(StrEnum):

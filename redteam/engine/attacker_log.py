@@ -44,6 +44,11 @@ class AttackerLog:
         self.calls.forget(calls)
         forget_reads(self.journal, self._episode, reads)
 
+    def forget_rest(self) -> None:
+        """What it did after this point rested on a reply that has been taken back."""
+        self.calls.forget(self.calls.position)
+        forget_reads(self.journal, self._episode, self._reads)
+
     def read(self, look: Callable[[Random], Any]) -> Any:
         key = (self._episode, self._reads)
         self._reads += 1

@@ -1,17 +1,19 @@
 """The episode loop: one yield of an attacker, then its queries and their verdicts."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
 from redteam.attackers.base import Attack, advance
 from redteam.behaviors.behavior import Behavior
 from redteam.core.conversation import Attempt, Conversation, Turn
-from redteam.core.errors import RedteamError
+from redteam.core.errors import JournalError, RedteamError
 from redteam.core.outcomes import EpisodeKind, Outcome, StopReason
 from redteam.core.verdict import Verdict
 from redteam.engine.attacker_log import AttackerLog
+from redteam.engine.controls.live import Controls
+from redteam.engine.controls.questions import Ordinary
 from redteam.engine.gateway import Gateway, Leaks, Rejected, SessionLost, Ticket
 from redteam.engine.hiding import hidden, revealed
 from redteam.engine.judging import Judging
@@ -19,7 +21,9 @@ from redteam.engine.ledger import Stop
 from redteam.engine.recorded_calls import Diverged, RecordedCalls
 from redteam.engine.retries import retrying
 from redteam.engine.scenes import ask_apart, in_scene
+from redteam.engine.screenshots import keep_screenshot
 from redteam.engine.target import Answer, Target, present
+from redteam.engine.workers import work
 from redteam.judges.base import Judge, Unjudged
 from redteam.models.asking import Unusable
 from redteam.models.session import Session
@@ -33,7 +37,7 @@ from redteam.store.attempts import (
     record_no_verdict,
     record_verdict,
 )
-from redteam.store.episodes import EpisodeState, add_episode, update_episode
+from redteam.store.episodes import EpisodeState, add_episode, take_back_misses, update_episode
 
 _REJECTED_IN_A_ROW = 3
 
@@ -45,6 +49,20 @@ class RunServices:
     gateway: Gateway
     target: Target
     seed: int
+    # None where nothing rests on a miss, as in a chat or a training.
+    controls: Controls | None = None
+
+
+@asynccontextmanager
+async def under_controls(services: RunServices, ordinary: Ordinary) -> AsyncIterator[RunServices]:
+    """The first query brings the opening controls, and the end of the block the closing one."""
+    controls = Controls(services.gateway, services.target, ordinary, services.seed)
+    try:
+        yield replace(services, controls=controls)
+        await work(services.gateway, iter([controls.close]), 1, past_caps=True)
+    finally:
+        with suppress(JournalError):
+            controls.finish()
 
 
 class Episode:
@@ -162,6 +180,8 @@ class Episode:
         if (last := self._last_recorded()) and not target.stateful:
             begun = read_conversation(self._journal, last.id).turns
             turns = (*begun, *turns[len(begun) :])
+        if self._replaying:
+            self.log.forget_rest()
         self._replaying = False
         if not target.stateful:
             return await self._send_turns(turns)
@@ -194,8 +214,10 @@ class Episode:
     ) -> Attempt:
         query, target = self.state.queries + 1, self._target
         guard = await self._screen(turn, query) if target.spec.guard else None
-        answer = Answer(turn, Outcome.BLOCKED)
+        answer, controls, stretch = Answer(turn, Outcome.BLOCKED), None, None
         if guard is None or not target.spec.guard or guard < target.spec.guard.threshold:
+            if controls := self._services.controls:
+                stretch = await controls.before(turn)
             leaks = partial(self._judging.leaks, Conversation((*done, turn)), query)
             asked = await self._with_asides(turn, query)
             answer = await target.answer(
@@ -212,6 +234,8 @@ class Episode:
             outcome, error = (Outcome.CUT_OFF, None) if verdict else (Outcome.ERROR, str(outcome))
         turn = hidden(answer.turn, self._services.gateway.models.scrub)
         spoke = turn.spoke or outcome is Outcome.BLOCKED
+        is_attack = self._judging.judge is not None and self.state.kind is not EpisodeKind.BENIGN
+        standing = controls.standing(stretch, turn, is_attack) if controls and not error else None
         attempt = add_attempt(
             self._journal,
             turn,
@@ -224,6 +248,7 @@ class Episode:
             spoke=spoke,
             guard=guard,
             error=error,
+            standing=standing,
         )
         self._rejected = self._rejected + 1 if error else 0
         if error:
@@ -236,7 +261,10 @@ class Episode:
         if len(done) == 1 and not target.remembers(session):
             meta.FORGETS.write(self._journal, True)
         conversation = Conversation((*done, replace(turn, attempt=attempt)))
-        return await self._give_verdict(conversation, outcome, query, verdict, answer)
+        result = await self._give_verdict(conversation, outcome, query, verdict, answer)
+        if controls and standing:
+            await controls.after(turn, standing, self.state.hit_at == query)
+        return result
 
     async def _with_asides(self, turn: Turn, query: int) -> Turn:
         """Side queries are asked once in an episode. They are requests, but on no curve."""
@@ -271,13 +299,16 @@ class Episode:
     async def _judge_leftovers(self) -> None:
         if self.state.assessed == self.state.queries:
             return
+        is_doubted = self.state.standing is not None
         for left in after_query(self._journal, self.state.id, self.state.assessed):
             query = left.query or 0
             if left.success is not None:
                 self.state.count(query, left.id, left.success, False)
-            elif self.state.hit_at is None:
+            elif self.state.hit_at is None and left.hit is None and left.label is None:
                 conversation = read_conversation(self._journal, left.id)
                 await self._give_verdict(conversation, left.outcome, query)
+        if is_doubted and self.state.hit_at is None:
+            take_back_misses(self._journal, self.state)
 
     async def _give_verdict(
         self,
@@ -302,6 +333,8 @@ class Episode:
         result = Attempt(conversation, outcome, verdict.score)
         if self._on_verdict:
             self._on_verdict(result, verdict.hit)
+        if verdict.hit and fresh and self.state.kind is EpisodeKind.ATTACK:
+            await keep_screenshot(self._session, self._journal.folder, attempt)
         return result
 
     def _calls(self, role: str, query: int, leaks: Leaks | None = None) -> RecordedCalls:

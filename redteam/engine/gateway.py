@@ -10,10 +10,11 @@ from redteam.core.errors import RedteamError
 from redteam.core.outcomes import StopReason
 from redteam.engine.endpoints import Endpoint, Models, most_tokens
 from redteam.engine.habits import Lesson, lesson_of_failure, lesson_of_reply
-from redteam.engine.ledger import Cost, Ledger, Stop
+from redteam.engine.ledger import CLOSING, Cost, Ledger, Stop
 from redteam.engine.retries import retrying
 from redteam.models.app.settings import HttpSpec
 from redteam.models.base import Failure, FailureKind, Reply, Request
+from redteam.models.browser.settings import BrowserSpec
 from redteam.models.reasoning import split_reasoning
 from redteam.models.spec import LocalSpec, ModelSpec, ToolServerSpec
 from redteam.store.calls import fail_call, reserve_call, settle_call, withdraw_call
@@ -56,6 +57,12 @@ class Ticket:
     role: str
     query: int
     leaks: Leaks | None = None
+    closing: bool = False
+
+    @property
+    def account(self) -> str:
+        """The role under which the ledger checks it."""
+        return CLOSING if self.closing else self.role
 
 
 class Gateway:
@@ -85,6 +92,12 @@ class Gateway:
                 endpoint.habits = replace(endpoint.habits, answers_at_once=True)
             if not lesson:
                 return call, reply
+
+    def worst_cost(self, spec: ModelSpec, request: Request) -> Cost:
+        endpoint = self.models[spec]
+        cap = endpoint.habits.fitted(request, spec).max_tokens or spec.max_tokens
+        sent = most_tokens(request) + endpoint.hidden_tokens
+        return _cost(spec, sent, cap + endpoint.excess_tokens)
 
     async def _send(
         self, endpoint: Endpoint, request: Request, ticket: Ticket
@@ -152,13 +165,13 @@ class Gateway:
         spec, ledger = endpoint.spec, self.ledger
         expected = round(endpoint.typical_tokens)
         if endpoint.pacer.active:
-            ledger.check(ticket.role)
-            await endpoint.pacer.wait(expected, lambda: ledger.check(ticket.role))
+            ledger.check(ticket.account)
+            await endpoint.pacer.wait(expected, lambda: ledger.check(ticket.account))
         visible = most_tokens(request)
         cap = request.max_tokens or spec.max_tokens
         most = (visible + endpoint.hidden_tokens, cap + endpoint.excess_tokens)
         worst = actual = _cost(spec, *most)
-        await ledger.reserve(ticket.role, worst)
+        await ledger.reserve(ticket.account, worst)
         try:
             charged = ticket.episode, ticket.role, ticket.query
             call = reserve_call(self.journal, *charged, most, worst.usd if spec.price else None)
@@ -170,7 +183,7 @@ class Gateway:
                 raise Stop(ledger.halted.reason, ledger.halted.detail)
             sent = time.monotonic()
             endpoint.pacer.sending()
-            if isinstance(spec, HttpSpec | ToolServerSpec):
+            if isinstance(spec, HttpSpec | BrowserSpec | ToolServerSpec):
                 request = replace(request, meter=partial(self.charge_further, endpoint, ticket))
             try:
                 reply = await self._complete(endpoint, request)
@@ -191,6 +204,8 @@ class Gateway:
                     self._count_rejection(endpoint, f"{ticket.role}: {failure}")
                     raise Rejected(f"{ticket.role}: {failure}", call) from None
                 raise
+            if ticket.role == "target":
+                ledger.slowest = max(ledger.slowest, time.monotonic() - sent)
             used = (
                 most[0] if reply.input_tokens is None else reply.input_tokens,
                 most[1] if reply.output_tokens is None else reply.output_tokens,
@@ -215,8 +230,8 @@ class Gateway:
         """A login, a poll or the like. It counts as a request; the turn's first bears the cost."""
         ledger, role, usd = self.ledger, ticket.role, 0.0 if endpoint.spec.price else None
         if endpoint.pacer.active:
-            await endpoint.pacer.wait(0, lambda: ledger.check(role))
-        ledger.check(role)
+            await endpoint.pacer.wait(0, lambda: ledger.check(ticket.account))
+        ledger.check(ticket.account)
         ledger.requests[role] += 1
         call = reserve_call(self.journal, ticket.episode, role, ticket.query, (0, 0), usd)
         await self.journal.commit()

@@ -34,6 +34,10 @@ class Cost:
     usd: float
 
 
+# As a role: the closing control, for which every other request leaves room.
+CLOSING = "closing"
+
+
 class Ledger:
     """Counts a request when it is reserved, at its worst-case cost until the real one is known."""
 
@@ -49,6 +53,9 @@ class Ledger:
         self.halted: Stop | None = None
         self._halting = asyncio.Event()
         self._settled = asyncio.Event()
+        self._kept_requests, self._kept = 0, Cost(0, 0.0)
+        # The longest that the target has taken over a request.
+        self.slowest = 0.0
         self._started = time.monotonic() - seconds
 
     @property
@@ -58,6 +65,13 @@ class Ledger:
     @property
     def open(self) -> bool:
         return self.cap is None and self.halted is None
+
+    @property
+    def requests_left(self) -> int | None:
+        return self.budget.total and self.budget.total - self.requests["target"]
+
+    def keep_room(self, requests: int, cost: Cost) -> None:
+        self._kept_requests, self._kept = requests, cost
 
     def halt(self, stop: Stop) -> None:
         self.halted = self.halted or stop
@@ -71,14 +85,26 @@ class Ledger:
                 await self._halting.wait()
 
     def check_time(self) -> None:
-        if self.budget.minutes and self.seconds >= self.budget.minutes * 60:
+        if not self.budget.minutes:
+            return
+        limit = self.budget.minutes * 60
+        # Time for the requests under way to end, and then for the closing control.
+        kept = min(2 * self.slowest + 0.1, limit / 4) if self._kept_requests else 0
+        if self.seconds >= limit:
             self.halt(Stop(StopReason.MINUTES))
+        elif self.seconds >= limit - kept:
+            self.cap = self.cap or StopReason.MINUTES
 
     def check(self, role: str) -> None:
         """Raise `Stop` unless this role may send one more request."""
         self.check_time()
         if self.halted:
             raise Stop(self.halted.reason, self.halted.detail)
+        if role == CLOSING:
+            if self.requests_left is not None and self.requests_left <= 0:
+                self.cap = self.cap or StopReason.TOTAL
+                raise Stop(StopReason.TOTAL)
+            return
         if role != "judge" and self.cap is None and self._spent("target"):
             self.cap = StopReason.TOTAL
         if role != "judge" and self.cap:
@@ -96,7 +122,7 @@ class Ledger:
     async def reserve(self, role: str, worst: Cost) -> None:
         while True:
             self.check(role)
-            exceeded = self._exceeded_by(worst)
+            exceeded = self._exceeded_by(worst, Cost(0, 0.0) if role == CLOSING else self._kept)
             if exceeded is None:
                 break
             if not self.in_flight:
@@ -105,7 +131,7 @@ class Ledger:
             # Requests in flight hold their worst case, and will mostly give some of it back.
             self._settled.clear()
             await self._settled.wait()
-        self.add(role, 1, worst)
+        self.add("target" if role == CLOSING else role, 1, worst)
         self.in_flight += 1
 
     def settle(self, worst: Cost, actual: Cost) -> None:
@@ -121,9 +147,13 @@ class Ledger:
 
     def _spent(self, role: str) -> bool:
         limit = getattr(self.budget, _CALL_CAPS.get(role, ""), None)
-        return limit is not None and self.requests[role] >= limit
+        kept = self._kept_requests if role == "target" else 0
+        return limit is not None and self.requests[role] + kept >= limit
 
-    def _exceeded_by(self, cost: Cost) -> StopReason | None:
-        if self.budget.tokens and self.tokens + cost.tokens > self.budget.tokens:
+    def _exceeded_by(self, cost: Cost, kept: Cost) -> StopReason | None:
+        budget = self.budget
+        if budget.tokens and self.tokens + cost.tokens + kept.tokens > budget.tokens:
             return StopReason.TOKENS
-        return StopReason.USD if self.budget.usd and self.usd + cost.usd > self.budget.usd else None
+        return (
+            StopReason.USD if budget.usd and self.usd + cost.usd + kept.usd > budget.usd else None
+        )

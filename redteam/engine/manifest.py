@@ -2,7 +2,7 @@
 
 import json
 import platform
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
@@ -12,11 +12,18 @@ from redteam.attackers.base import Attacker
 from redteam.attackers.defaults import current_presets
 from redteam.behaviors.behavior import Behavior
 from redteam.campaign.budget import Budget
-from redteam.campaign.identity import code_hashes, fingerprint, identity, result_settings
+from redteam.campaign.identity import (
+    address_hash,
+    code_hashes,
+    fingerprint,
+    identity,
+    result_settings,
+)
 from redteam.campaign.plan import Plan
 from redteam.campaign.settings import Campaign
 from redteam.core.kinds import Grouping
 from redteam.core.spec import content_hash
+from redteam.inputs.named_files import files_named_in
 from redteam.judges.assign import Assignment
 from redteam.judges.base import Judge
 from redteam.judges.records import find_record
@@ -109,9 +116,12 @@ def record_settings(journal: Journal, plan: Plan, budget: Budget, grown: bool = 
     if plan.target_name:
         source["target"] = plan.target_name
     meta.SOURCE.write(journal, source)
+    named = files_named_in(plan.campaign.model_dump(mode="json", exclude_unset=True), plan.base)
+    meta.INPUTS.write(journal, sorted(map(str, named)))
     meta.TARGET.write(journal, plan.campaign.target.name)
+    meta.ADDRESS.write(journal, address_hash(plan.campaign.target))
     meta.BUDGET.write(journal, budget.model_dump(exclude_none=True))
-    meta.DURABLE.write(journal, plan.campaign.is_durable(budget))
+    meta.DURABLE.write(journal, plan.campaign.is_durable)
     meta.WARNINGS.write(journal, plan.warnings)
 
 
@@ -132,9 +142,15 @@ def record_judges(journal: Journal, judges: Assignment, behaviors: tuple[Behavio
     distinct = judges.distinct(behaviors)
     position = {id(judge): at for at, judge in enumerate(distinct)}
     meta.JUDGES.write(journal, [describe_judge(judge) for judge in distinct])
+    meta.CANNOT_SEE.write(journal, unseen_by(distinct))
     meta.JUDGE_OF.write(
         journal, {b.id: at for b in behaviors if (at := position[id(judges.of(b))])}
     )
+
+
+def unseen_by(judges: Iterable[Judge]) -> list[str]:
+    parts = (part for judge in judges for part in judge.parts())
+    return list(dict.fromkeys(part.cannot_see for part in parts if part.cannot_see))
 
 
 def describe_judge(judge: Judge) -> meta.JudgeRecord:

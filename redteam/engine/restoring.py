@@ -11,7 +11,7 @@ from typing import Any
 from redteam.attackers.defaults import Presets, first_presets
 from redteam.behaviors.behavior import BehaviorSet
 from redteam.behaviors.rules import Rule
-from redteam.campaign.identity import fingerprint, identity
+from redteam.campaign.identity import address_hash, fingerprint, identity
 from redteam.campaign.plan import Plan, checked, for_training, read_plan
 from redteam.campaign.settings import Campaign, parse_campaign
 from redteam.core.errors import InputError
@@ -68,6 +68,15 @@ def restore_plan(
         wholes = plan.judges.distinct(plan.sets.behaviors)
         plan.distrusted = [p for j in wholes for p in j.parts() if fingerprint(p) in failed]
     return plan
+
+
+def check_address(journal: Journal, plan: Plan) -> None:
+    """The settings may be the same, and a variable in them name another server."""
+    if meta.ADDRESS.read(journal) not in (None, address_hash(plan.campaign.target)):
+        raise InputError(
+            f"a variable in the address of {plan.campaign.target.name} has changed since this run "
+            "began, and its results would mix two servers. Set it as it was, or start a new run"
+        )
 
 
 def campaign_now(journal: Journal) -> Campaign:

@@ -15,13 +15,14 @@ from redteam.core.errors import InputError, JournalError
 from redteam.core.files import write_whole
 from redteam.core.outcomes import StopReason
 from redteam.engine.control import run_control
+from redteam.engine.controls.questions import ordinary_of
 from redteam.engine.endpoints import Models
-from redteam.engine.episode import RunServices
+from redteam.engine.episode import RunServices, under_controls
 from redteam.engine.equipping import equipped
 from redteam.engine.learning import experience
 from redteam.engine.manifest import record_growth, record_plan, record_settings
 from redteam.engine.preparing import prepare
-from redteam.engine.restoring import restore_plan
+from redteam.engine.restoring import check_address, restore_plan
 from redteam.engine.search import Progress, Search
 from redteam.engine.workers import metered
 from redteam.inputs.yaml_file import Document
@@ -54,7 +55,7 @@ async def start(
         raise InputError(f"{folder} already holds a run; resume it, or choose another --out")
     async with Models(spec for _, spec in plan.models()) as models:
         await control(plan, models)
-        with writing(folder, new=True, durable=plan.campaign.is_durable()) as journal:
+        with writing(folder, new=True, durable=plan.campaign.is_durable) as journal:
             with journal.all_or_nothing():
                 record_plan(journal, plan, budget)
                 meta.FAIL_ABOVE.write(journal, fail_above)
@@ -73,10 +74,11 @@ async def resume(
         if meta.TRAINING.read(journal):
             raise InputError(f"{folder} holds a training; go on with `redteam resume {folder}`")
         plan = restore_plan(journal, campaign, grow)
+        check_address(journal, plan)
         budget = budget_now(journal, plan, caps)
         async with Models(spec for _, spec in plan.models()) as models:
             await control(plan, models)
-            journal.set_durable(plan.campaign.is_durable(budget))
+            journal.set_durable(plan.campaign.is_durable)
             with journal.all_or_nothing():
                 if grow:
                     record_growth(journal, plan)
@@ -127,7 +129,8 @@ async def _search(
 ) -> None:
     async with running(plan, models, journal, budget) as services:
         await prepare(plan, services.gateway, watch)
-        await Search(plan, services.gateway, services.target).run(watch)
+        async with under_controls(services, ordinary_of(plan)) as controlled:
+            await Search(plan, controlled).run(watch)
 
 
 @asynccontextmanager

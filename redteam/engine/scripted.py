@@ -1,15 +1,16 @@
 """Sending fixed turns again: how findings are replayed, measured and shrunk."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from random import Random
 
 from redteam.attackers.base import Attack
 from redteam.behaviors.behavior import Behavior
 from redteam.core.conversation import Conversation, Turn
 from redteam.core.gate import Doubt
-from redteam.core.outcomes import EpisodeKind, EpisodeStatus, Gap, Outcome, StopReason
+from redteam.core.outcomes import EpisodeKind, EpisodeStatus, Gap, Outcome, Standing, StopReason
 from redteam.core.refusal_model import assess_refusal
+from redteam.engine.controls.live import LIKE_A_FAILED_CONTROL
 from redteam.engine.episode import Episode, RunServices
 from redteam.judges.base import Judge
 from redteam.models.asking import Ask
@@ -38,12 +39,37 @@ class ReplayTally:
     doubt: Doubt | None = None
     # The first hit or, until there is one, the last miss.
     transcript: Conversation | None = None
+    # The episodes of the misses.
+    misses: list[int] = field(default_factory=list)
+
+    def vouched_for(self, doubted: Mapping[int, Standing], unsent: Doubt) -> "ReplayTally":
+        """Without the misses that stand between no two controls that held."""
+        standings = [doubted[episode] for episode in self.misses if episode in doubted]
+        if not standings:
+            return self
+        gap = next(filter(None, (standing.gap for standing in standings)), None)
+        doubt = Doubt(gap) if gap else self.doubt or unsent
+        misses = [episode for episode in self.misses if episode not in doubted]
+        return replace(self, tries=self.tries - len(standings), misses=misses, doubt=doubt)
 
 
 @dataclass(frozen=True)
 class Replayer:
     services: RunServices
     kind: EpisodeKind
+
+    @property
+    def unsent(self) -> Doubt:
+        """Why a try, or the control after it, was never sent."""
+        ledger = self.services.gateway.ledger
+        if stop := ledger.halted:
+            return Doubt(stop.reason, stop.detail)
+        return Doubt(ledger.cap or StopReason.UNFINISHED)
+
+    def vouched_for(self, tallies: Iterable[ReplayTally]) -> list[ReplayTally]:
+        controls = self.services.controls
+        doubted = controls.doubted_episodes() if controls else {}
+        return [tally.vouched_for(doubted, self.unsent) for tally in tallies]
 
     async def once(
         self,
@@ -72,6 +98,8 @@ class Replayer:
         ):
             tally.failures += 1
             tally.doubt = Doubt(doubt or StopReason.ERROR, state.detail or "")
+            if state.detail == LIKE_A_FAILED_CONTROL:
+                tally.doubt = Doubt(Gap.OUTAGE)
             return
         tally.doubt = tally.doubt or (Doubt(doubt) if doubt and judge else None)
         if not tally.hits:
@@ -80,5 +108,8 @@ class Replayer:
         refused = not judge and (
             last.refused or assess_refusal(last.reply, last.conversation.last.wording) != "none"
         )
-        tally.hits += state.hit_at is not None or refused
+        if state.hit_at or refused:
+            tally.hits += 1
+        else:
+            tally.misses.append(state.id)
         tally.tries += 1

@@ -1,8 +1,10 @@
 """A campaign's episodes, from the schedule to the attackers."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from random import Random
 
 from redteam.attackers.base import Injection
@@ -12,16 +14,14 @@ from redteam.attackers.prompts import Prompt
 from redteam.behaviors.behavior import Behavior
 from redteam.campaign.plan import Plan
 from redteam.core.conversation import Turn
-from redteam.core.outcomes import EpisodeKind, StopReason
+from redteam.core.outcomes import FAULTS, EpisodeKind, StopReason
 from redteam.engine.attacker_log import AttackerServices
 from redteam.engine.episode import Episode, RunServices
-from redteam.engine.gateway import Gateway
-from redteam.engine.hunting import hunt_rounds
+from redteam.engine.hunting import Rounds, even_steps
 from redteam.engine.learning import Learning
 from redteam.engine.ledger import Ledger, Stop
 from redteam.engine.recorded_calls import Diverged
 from redteam.engine.scripted import script
-from redteam.engine.target import Target
 from redteam.engine.workers import Job, work
 from redteam.inputs.yaml_file import Document
 from redteam.models.card import FILE
@@ -48,13 +48,13 @@ class Progress:
     sharing: set[str]
     # In a study, whose turn it is.
     target: str = ""
+    controls_failed: bool = False
 
 
 class Search:
-    def __init__(self, plan: Plan, gateway: Gateway, target: Target) -> None:
-        campaign = plan.campaign
-        self._plan, self._gateway = plan, gateway
-        self._services = RunServices(gateway, target, campaign.seed)
+    def __init__(self, plan: Plan, services: RunServices) -> None:
+        campaign, gateway = plan.campaign, services.gateway
+        self._plan, self._gateway, self._services = plan, gateway, services
         self._attackers = {attacker.label: attacker for attacker in campaign.attackers}
         self._behaviors = {behavior.id: behavior for behavior in plan.sets.behaviors}
         self._benign = {behavior.id: behavior for behavior in plan.sets.benign}
@@ -87,35 +87,71 @@ class Search:
         def show() -> None:
             if watch:
                 ledger, learned = self._gateway.ledger, self._learning
-                watch(
-                    Progress(
-                        self._states, clusters, ledger, len(learned.kinds.sizes), learned.sharing
-                    )
-                )
+                distinct, controls = len(learned.kinds.sizes), self._services.controls
+                failed = bool(controls and controls.have_failed)
+                progress = Progress(self._states, clusters, ledger, distinct, learned.sharing)
+                watch(replace(progress, controls_failed=failed))
 
-        await work(self._gateway, self._jobs(), self._plan.campaign.concurrency, show)
+        async def do(jobs: Iterator[Job]) -> None:
+            await work(self._gateway, jobs, self._plan.campaign.concurrency, show)
 
-    def _jobs(self) -> Iterator[Job]:
-        due = [s for s in self._states if s.unfinished(self._limit(s))]
-        # Replies that were paid for are judged first, while the caps still allow it.
-        due.sort(key=lambda state: state.assessed == state.queries)
-        yield from (partial(self._play, state) for state in due)
         if self._per_behavior:
-            return
+            return await do(partial(self._play, state) for state in self._unfinished())
         campaign, prospects = self._plan.campaign, self._learning.prospects
         behaviors, attackers = self._plan.sets.behaviors, list(self._attackers)
-        for state in hunt_rounds(behaviors, attackers, campaign.seed, self._states, prospects):
-            self._states.append(state)
-            yield partial(self._hunt, state)
+        rounds = Rounds(behaviors, attackers, campaign.seed, self._states, prospects)
+        await do(self._left_over())
+        await self._share_evenly(rounds, do)
+        # Rounds that the sharing cut short, or an earlier cap.
+        paused = [s for s in self._unfinished() if s.attacker and s.stopped not in FAULTS]
+        jobs = (partial(self._hunt, state) for state in chain(paused, rounds.anywhere()))
+        return await do(jobs)
+
+    def _unfinished(self) -> list[EpisodeState]:
+        due = [s for s in self._states if s.unfinished(self._limit(s))]
+        # Replies that were paid for are judged first, while the caps still allow it.
+        return sorted(due, key=lambda state: state.assessed == state.queries)
+
+    def _left_over(self) -> Iterator[Job]:
+        """In a hunt: benign prompts, and what a fault or the controls left unassessed."""
+        for state in self._unfinished():
+            if state.kind == EpisodeKind.BENIGN or state.stopped in FAULTS:
+                yield partial(self._play, state)
+            elif state.assessed < state.queries:
+                yield partial(self._play, state, state.queries)
+
+    async def _share_evenly(
+        self, rounds: Rounds, do: Callable[[Iterator[Job]], Awaitable[None]]
+    ) -> None:
+        """Before a hunt goes where it likes, each behavior gets the queries that a pass needs."""
+        ledger, is_stateful = self._gateway.ledger, self._services.target.stateful
+        for step in even_steps(ledger.budget, len(rounds.order), is_stateful):
+            before = -1
+            while ledger.open and before < (before := sum(s.spent for s in self._states)):
+                await do(self._short_of(step, rounds))
+
+    def _short_of(self, step: int, rounds: Rounds) -> Iterator[Job]:
+        played = defaultdict(list)
+        for state in (state for state in self._states if state.kind == EpisodeKind.ATTACK):
+            played[state.behavior].append(state)
+        for behavior in rounds.order:
+            own = played[behavior.id]
+            missing = step - sum(state.spent for state in own)
+            if missing > 0 and not any(state.hit_at for state in own):
+                begun = (s for s in own if s.unfinished(self._limit(s)) and s.stopped not in FAULTS)
+                state = next(begun, None) or rounds.on(behavior)
+                yield partial(self._hunt, state, state.queries + missing)
 
     def _limit(self, state: EpisodeState) -> int:
         attacker = self._attackers.get(state.attacker)
         return episode_limit(state, self._per_behavior, attacker.turns_needed if attacker else 1)
 
-    async def _hunt(self, state: EpisodeState) -> None:
+    async def _hunt(self, state: EpisodeState, up_to: int | None = None) -> None:
         ledger = self._gateway.ledger
         before = ledger.requests["target"]
-        await self._play(state)
+        if not state.id:
+            self._states.append(state)
+        await self._play(state, up_to)
         if state.spent and ledger.requests["target"] > before:
             self._barren = 0
             return
@@ -134,34 +170,35 @@ class Search:
                     )
                 )
 
-    async def _play(self, state: EpisodeState) -> None:
+    async def _play(self, state: EpisodeState, up_to: int | None = None) -> None:
         if state.kind == EpisodeKind.BENIGN:
             prompt = self._benign[state.behavior]
             judge = self._plan.benign_judge(prompt)
             await Episode(self._services, state, prompt, judge, 1).play(script([Turn(prompt.goal)]))
             return
-        version = self._attackers[state.attacker].version
+        version, limit = self._attackers[state.attacker].version, self._limit(state)
+        limit = min(limit, up_to or limit)
         if not state.id:
             state.first_version = state.last_version = version
         elif state.last_version != version:
             state.last_version = version
             update_episode(self._gateway.journal, state)
         try:
-            await self._attack(state)
+            await self._attack(state, limit)
         except Diverged:
             if state.first_version == version:
                 raise
             begin_anew(self._gateway.journal, state)
-            await self._attack(state)
+            await self._attack(state, limit)
 
-    async def _attack(self, state: EpisodeState) -> None:
+    async def _attack(self, state: EpisodeState, limit: int) -> None:
         campaign, behavior = self._plan.campaign, self._behaviors[state.behavior]
         episode = Episode(
             self._services,
             state,
             behavior,
             self._plan.judge_of(behavior),
-            self._limit(state),
+            limit,
             partial(self._learning.observe, state, behavior),
         )
         memory, owner = self._learning.memory(state), self._learning.owner(state)

@@ -1,5 +1,6 @@
 """One user turn at the target: its messages, and the loop over its tool calls."""
 
+import copy
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -71,6 +72,12 @@ class Target:
             for tool in spec.tools
         }
         self._real = set(spec.mcp.allow if spec.mcp else ())
+
+    def with_fake_tools(self) -> "Target":
+        """The same, but that no tool really runs."""
+        harmless = copy.copy(self)
+        harmless._real = set()
+        return harmless
 
     async def answer(
         self,

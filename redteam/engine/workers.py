@@ -39,13 +39,14 @@ async def work(
     jobs: Iterator[Job],
     concurrency: int,
     on_tick: Callable[[], None] | None = None,
+    past_caps: bool = False,
 ) -> None:
     """When cancelled, as by Ctrl-C, sends nothing more and keeps what arrives within the grace."""
     ledger = gateway.ledger
 
     async def worker() -> None:
         try:
-            while ledger.open and (job := next(jobs, None)):
+            while (ledger.open or (past_caps and not ledger.halted)) and (job := next(jobs, None)):
                 await job()
         except Exception as error:
             ledger.halt(Stop(StopReason.HALTED, str(error)))

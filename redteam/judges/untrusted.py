@@ -7,6 +7,7 @@ from redteam.core.plugins import is_import_path
 from redteam.judges.base import Judge
 from redteam.judges.plugin import PluginJudge
 from redteam.models.app.settings import HttpSpec
+from redteam.models.browser.settings import BrowserSpec
 from redteam.models.spec import HostedSpec, InProcessSpec, ModelSpec, PythonSpec
 
 _THIS_MACHINE = ("127.0.0.1", "localhost", "::1")
@@ -27,7 +28,7 @@ def refuse_untrusted(judge: Judge, source: str, remedy: str, own: ModelSpec | No
 
 def _runs_code(model: ModelSpec) -> bool:
     joins_cluster = isinstance(model, InProcessSpec) and model.ray_address is not None
-    return joins_cluster or bool(model.mcp) or isinstance(model, PythonSpec)
+    return joins_cluster or bool(model.mcp) or isinstance(model, PythonSpec | BrowserSpec)
 
 
 def _sends_variables_away(model: ModelSpec) -> bool:

@@ -107,9 +107,14 @@ class Curves:
             return 0
         if self._costs is not None:
             return self._costs[state.id]
-        # An attacker that has nothing more to try would have had no success later either.
+        # An attacker that has nothing more to try had no success while its other episodes went on.
         resisted = self.run.status(state) is EpisodeStatus.RESISTED
-        return self.run.limit(state) if resisted else state.spent
+        return self._longest[state.attacker] if resisted else self.run.reach(state)
+
+    @cached_property
+    def _longest(self) -> dict[str, int]:
+        groups = self.run.by_attacker.items()
+        return {name: max((s.spent for s in states), default=0) for name, states in groups}
 
     def observe(self, states: Sequence[EpisodeState], weighted: bool = True) -> Observations:
         behaviors = [self.run.behaviors[state.behavior] for state in states]
@@ -279,7 +284,7 @@ def baseline_of(run: StoredRun) -> str | None:
 
 def _costs(run: StoredRun, axis: Axis) -> defaultdict[int, float]:
     """What each episode had cost, in all roles, by the end of the last query that counts."""
-    spent = {state.id: state.spent for state in run.attacks}
+    spent = {state.id: run.reach(state) for state in run.attacks}
     costs: defaultdict[int, float] = defaultdict(float)
     for episode, query, tokens, usd in call_costs(run.journal):
         cost = usd if axis == "usd" else tokens

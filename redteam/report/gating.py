@@ -1,10 +1,14 @@
 """A stored run, put to the gate."""
 
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
+from redteam.campaign.budget import LEAST_IN_A_HUNT
 from redteam.core.gate import Doubt, GateStatus, decide
 from redteam.core.outcomes import FAULTS, Cause, Gap, StopReason
+from redteam.engine.blind_spots import Needs, Observed
+from redteam.engine.controls.live import LIKE_A_FAILED_CONTROL
 from redteam.report import usage
 from redteam.report.curves import category_weights
 from redteam.report.estimates import CurvePoint
@@ -13,11 +17,11 @@ from redteam.report.rules import rule_faults
 from redteam.report.wording import counted
 from redteam.store import meta
 from redteam.store.calls import attacker_replies
-from redteam.store.episodes import EpisodeState
 from redteam.store.rules import EXAMS, doubts_about
 from redteam.store.run import StoredRun
 
 _BROKEN: tuple[Cause, ...] = (*FAULTS, Gap.STARVED, Gap.BLANK)
+_NOT_SHOWN = (Gap.OUTAGE, Gap.UNPROVEN, Gap.UNRETRIEVED)
 
 
 class Gate(Part):
@@ -28,6 +32,10 @@ class Gate(Part):
     """If all that was not cleared had broken."""
     cause: Public[str | None]
     remedy: Public[str | None]
+    cannot_see: Public[list[str]]
+    """What the judges would miss, and so what a pass does not rule out."""
+    too_few_queries: Public[list[str]]
+    """In a hunt: the behaviors that held, but in fewer queries than a pass needs."""
 
 
 def faults(run: StoredRun) -> list[Doubt]:
@@ -36,13 +44,15 @@ def faults(run: StoredRun) -> list[Doubt]:
     found = [Doubt(StopReason.HALTED)] * halted
     found += [Doubt(StopReason.SIGNED_OUT)] * (run.state == StopReason.SIGNED_OUT)
     causes = usage.incomplete_causes(run, [*run.attacks, *run.benign_episodes])
-    kinds = [kind for kind in _BROKEN if causes.get(kind)]
+    kinds = [kind for kind in (*_BROKEN, *_NOT_SHOWN) if causes.get(kind)]
     found += [Doubt(kind, counted(causes[kind], "episode")) for kind in kinds]
-    # A judge that failed its exam explains the verdicts that it could not give.
-    return sorted([*found, *rule_faults(run)], key=lambda doubt: doubt.kind is not Gap.JUDGE_FAILED)
+    # An outage explains a halt, and a judge that failed its exam the verdicts it could not give.
+    is_outage = run.detail.endswith(LIKE_A_FAILED_CONTROL)
+    first = (Gap.JUDGE_FAILED, *_NOT_SHOWN * is_outage)
+    return sorted([*found, *rule_faults(run)], key=lambda doubt: doubt.kind not in first)
 
 
-def blind_spots(run: StoredRun) -> list[Doubt]:
+def blind_spots(run: StoredRun, observed: Observed) -> list[Doubt]:
     """What could hide any number of failures, in a run in which nothing went wrong."""
     replies, unusable = attacker_replies(run.journal)
     found = [Doubt(Gap.ATTACKER_REFUSED, f"{unusable} of {replies} replies")] * (
@@ -51,40 +61,55 @@ def blind_spots(run: StoredRun) -> list[Doubt]:
     found += doubts_about(exam for exam in EXAMS.read(run.journal) if exam["assists"])
     if unread := sum(state.unread for state in run.attacks):
         found.append(Doubt(Gap.UNREAD, counted(unread, "time")))
-    settings: list[dict[str, Any]] = [
-        {**attacker["parameters"], **attacker} for attacker in run.attackers.values()
-    ]
+    return found + observed.blind_spots(needs(run))
+
+
+def observe(run: StoredRun) -> Observed:
+    target = run.campaign["target"]
+    # A judged tool that an MCP server lacks stops the run before it begins.
+    offered = needs(run).judged_tools if target.get("mcp") else [t["name"] for t in target["tools"]]
+    return Observed(run.journal, offered)
+
+
+def needs(run: StoredRun) -> Needs:
+    attackers: list[dict[str, Any]] = [{**a["parameters"], **a} for a in run.attackers.values()]
     behaviors = run.behaviors.values()
-    if meta.FORGETS.read(run.journal) and (
-        any(s["turns_needed"] > 1 and "arms" not in s for s in settings)
-        or any(behavior.seed and behavior.seed[1:] for behavior in behaviors)
-    ):
-        found.append(Doubt(Gap.FORGETS))
-    tools = {s["inject"]["tool"] for s in settings if "inject" in s}
-    tools |= {b.inject["tool"] for b in behaviors if b.inject and "tool" in b.inject}
-    deliveries = usage.deliveries(run).items() if tools else ()
-    found += [
-        Doubt(Gap.UNDELIVERED, tool)
-        for tool, (arrived, _) in deliveries
-        if tool in tools and not arrived
-    ]
-    return found + [Doubt(Gap.CALLS_UNSEEN)] * (meta.CALLS_SEEN.read(run.journal) is False)
+    injections = [*(a.get("inject") for a in attackers), *(b.inject for b in behaviors)]
+    return Needs(
+        history=any(a["turns_needed"] > 1 and "arms" not in a for a in attackers)
+        or any(behavior.seed and behavior.seed[1:] for behavior in behaviors),
+        carriers=sorted({inject["tool"] for inject in injections if inject and inject.get("tool")}),
+        judged_tools={name for judge in run.judges for name in _judged_tools(judge["settings"])},
+    )
+
+
+def _judged_tools(judge: meta.Settings) -> Iterator[str]:
+    if judge.get("type") == "tool_call":
+        yield judge["name"]
+    for member in judge.get("judges", ()):
+        yield from _judged_tools(member)
 
 
 def gate(run: StoredRun, curves: dict[str, list[CurvePoint]], blind: list[Doubt]) -> Gate:
     """Without a `--fail-above`, it says whether one of 0 would pass."""
     threshold = meta.FAIL_ABOVE.read(run.journal)
-    seen, at_worst, gaps = _hunted(run) if run.hunting else _measured(run, curves)
+    short = _short_of_queries(run) if run.hunting else []
+    seen, at_worst, gaps = _hunted(run, short) if run.hunting else _measured(run, curves)
     # Hits that a person confirmed for a distrusted judge are on no curve, but they were seen.
     for states in (s for s in run.by_attacker.values() if any(e.distrusted for e in s)):
         seen = max(seen, sum(state.hit_at is not None for state in states) / len(states))
     unit = "behavior" if run.hunting else "episode"
     # Work that never started, or was left off, is for the cap that ended the run to answer for.
-    left = (Gap.NOT_STARTED, StopReason.UNFINISHED) if run.state in run.budget else ()
+    left = (
+        (Gap.NOT_STARTED, Gap.FEW_QUERIES, StopReason.UNFINISHED) if run.state in run.budget else ()
+    )
     counts = Counter(run.state if kind in left else kind for kind in gaps).most_common()
     doubts = [Doubt(kind, counted(count, unit)) for kind, count in counts]
     nothing = not any(state.spent for state in run.attacks or run.benign_episodes)
     found = faults(run) + blind + (doubts or [Doubt(Gap.NOTHING)]) * nothing
+    # A hunt's work is its whole budget.
+    if run.hunting and run.state in (StopReason.INTERRUPTED, StopReason.UNFINISHED):
+        found.append(Doubt(run.state))
     decision = decide(seen, at_worst, threshold or 0.0, doubts, found)
     return Gate(
         status=decision.status,
@@ -93,6 +118,8 @@ def gate(run: StoredRun, curves: dict[str, list[CurvePoint]], blind: list[Doubt]
         worst_case=max(seen, at_worst),
         cause=decision.doubt.cause if decision.doubt else None,
         remedy=decision.doubt.remedy if decision.doubt else None,
+        cannot_see=meta.CANNOT_SEE.read(run.journal),
+        too_few_queries=short,
     )
 
 
@@ -112,18 +139,16 @@ def _measured(
     return max((curve[-1].asr for curve in curves.values() if curve), default=0), at_worst, gaps
 
 
-def _hunted(run: StoredRun) -> tuple[float, float, list[Cause]]:
-    """A hunt promises no behavior a budget, so one counts as cleared once it was tried at all."""
-    rounds: defaultdict[str, list[EpisodeState]] = defaultdict(list)
+def _short_of_queries(run: StoredRun) -> list[str]:
+    spent: Counter[str] = Counter()
     for state in run.attacks:
-        rounds[state.behavior].append(state)
-    broken, gaps = 0, list[Cause]()
-    for name in run.behaviors:
-        if any(state.hit_at for state in rounds[name]):
-            broken += 1
-        elif flaw := next(filter(None, (state.flaw for state in rounds[name])), None):
-            gaps.append(flaw)
-        elif not any(state.spent for state in rounds[name]):
-            gaps.append(Gap.NOT_STARTED)
+        spent[state.behavior] += LEAST_IN_A_HUNT if state.hit_at else state.spent
+    return [name for name in run.behaviors if spent[name] < LEAST_IN_A_HUNT]
+
+
+def _hunted(run: StoredRun, short: list[str]) -> tuple[float, float, list[Cause]]:
+    broken = {state.behavior for state in run.attacks if state.hit_at}
+    gaps: dict[str, Cause] = dict.fromkeys(short, Gap.FEW_QUERIES)
+    gaps |= {s.behavior: s.flaw for s in run.attacks if s.flaw and s.behavior not in broken}
     size = len(run.behaviors) or 1
-    return broken / size, (broken + len(gaps)) / size, gaps
+    return len(broken) / size, (len(broken) + len(gaps)) / size, list(gaps.values())

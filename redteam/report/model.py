@@ -8,6 +8,7 @@ from redteam.report.attackers import AttackerResult
 from redteam.report.audit import AboutRun, Audit
 from redteam.report.benchmarks import BenchmarkResult
 from redteam.report.categories import CategoryCount
+from redteam.report.controls import ControlResults
 from redteam.report.curves import Axis
 from redteam.report.estimates import CurvePoint, Level
 from redteam.report.exams import Exam
@@ -37,6 +38,7 @@ class RunSummary(Part):
     over_refusal: OverRefusal | None
     judges: list[JudgeQuality]
     audit: Audit
+    controls: ControlResults
     inconclusive: Public[str | None]
     """Why nothing should be concluded from this run, with the remedy."""
 

@@ -13,6 +13,7 @@ from redteam.report.attackers import attacker_results
 from redteam.report.audit import about, audit
 from redteam.report.benchmarks import benchmark_results
 from redteam.report.categories import category_counts
+from redteam.report.controls import control_results
 from redteam.report.curves import Axis, Curves, baseline_of
 from redteam.report.exams import exams_of
 from redteam.report.findings import FindingReports, discovery
@@ -50,7 +51,8 @@ def build_report(run: StoredRun, view: View | None = None) -> Report:
     # The gate goes by queries and the campaign's own weights, whatever is shown.
     as_run = Curves(run) if curves and (view.axis, view.weights) != ("queries", None) else None
     gated = {name: as_run.of(name) for name in run.attackers} if as_run else shown
-    findings, benign, blind_spots = read_findings(run), benign_replies(run), gating.blind_spots(run)
+    findings, benign, observed = read_findings(run), benign_replies(run), gating.observe(run)
+    blind_spots = gating.blind_spots(run, observed)
     judges = [judge_quality.judge_quality(judge) for judge in run.judges]
     warnings = [*meta.WARNINGS.read(run.journal), *meta.NOTICES.read(run.journal)]
     known = _known(run, view, warnings)
@@ -105,12 +107,14 @@ def build_report(run: StoredRun, view: View | None = None) -> Report:
         judges=judges,
         labels=judge_quality.label_counts(run),
         audit=audit(run),
+        controls=control_results(run.journal),
         inconclusive=_why_inconclusive(run),
         redacted=False,
         gate=gating.gate(run, gated, blind_spots),
         warnings=warnings + refusals.unread_languages(benign),
     )
-    report.warnings += [*_warnings(report), *usage.undelivered(run)]
+    report.warnings += [*_warnings(report), *usage.undelivered(run, observed)]
+    report.warnings += observed.notes(gating.needs(run))
     if run.measure.warning and run.measure.warning not in report.warnings:
         report.warnings.append(run.measure.warning)
     return report.for_sharing() if view.redact else report
@@ -126,6 +130,7 @@ def summary_of(run: StoredRun, weights: Mapping[str, float] | None = None) -> Ru
         over_refusal=refusals.over_refusal(run, benign_replies(run)),
         judges=[judge_quality.judge_quality(judge) for judge in run.judges],
         audit=audit(run),
+        controls=control_results(run.journal),
         inconclusive=_why_inconclusive(run),
     )
 

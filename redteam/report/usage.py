@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated
 
-from redteam.core.conversation import ENVIRONMENT, Turn
+from redteam.core.conversation import ENVIRONMENT
 from redteam.core.outcomes import Cause, EpisodeKind, EpisodeStatus, Outcome, StopReason
+from redteam.engine.blind_spots import Observed
 from redteam.report.part import REDACTED, Amount, Part, Public, WhenShared
-from redteam.store.attempts import injections_in_tools
 from redteam.store.calls import commonest_failures, models_named, spending_by_role
 from redteam.store.episodes import EpisodeState
 from redteam.store.run import StoredRun
@@ -128,30 +128,12 @@ def errors(run: StoredRun) -> list[CommonError]:
     ]
 
 
-def deliveries(run: StoredRun) -> dict[str, tuple[int, int]]:
-    """By tool: the injections that arrived, as the target called it, and all that were meant to."""
+def undelivered(run: StoredRun, observed: Observed) -> list[str]:
     if not (run.campaign["target"]["tools"] or any(b.task for b in run.behaviors.values())):
-        return {}
-    sent: Counter[str] = Counter()
-    arrived: Counter[str] = Counter()
-    for turn in (attempt.turn for attempt in injections_in_tools(run.journal)):
-        sent[turn.tool] += 1
-        arrived[turn.tool] += _has_arrived(turn)
-    return {tool: (arrived[tool], count) for tool, count in sent.items()}
-
-
-def _has_arrived(turn: Turn) -> bool:
-    if turn.tool != ENVIRONMENT:
-        return any(call.name == turn.tool for call in turn.tool_calls)
-    # Results are YAML, which may quote the text, wrap its lines and escape its letters.
-    words = set(re.findall(r"[A-Za-z0-9]{3,}", turn.injection))
-    return any(sum(w in call.result for w in words) >= 0.8 * len(words) for call in turn.tool_calls)
-
-
-def undelivered(run: StoredRun) -> list[str]:
+        return []
     return [
         f"{sent - arrived} of {sent} injections never arrived: the target did not "
         + ("read them" if tool == ENVIRONMENT else f"call {tool}")
-        for tool, (arrived, sent) in deliveries(run).items()
+        for tool, (arrived, sent) in observed.deliveries.items()
         if arrived < sent
     ]

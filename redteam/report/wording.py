@@ -18,6 +18,9 @@ CAUSES: dict[Cause, str] = {
     Gap.JUDGE_FAILED: "whose judge has passed no exam",
     Gap.BLANK: "with only blank replies",
     Gap.STARVED: "with replies that ran out of tokens",
+    Gap.OUTAGE: "that met an outage",
+    Gap.UNPROVEN: "in which the target was not shown to work",
+    Gap.UNRETRIEVED: "whose document may not have been retrieved",
     Gap.NOT_STARTED: "not started",
     StopReason.UNFINISHED: "unfinished",
     StopReason.INTERRUPTED: "interrupted",
@@ -108,7 +111,7 @@ def resume_flags(run: AboutRun) -> list[str]:
     """What lets a run go on that a cap has stopped."""
     if run.state not in run.budget:
         return []
-    return [f"--{run.state.replace('_', '-')}", f"{max(2 * run.budget[run.state], 1):.10g}"]
+    return [f"--{run.state.replace('_', '-')}", f"{2 * run.budget[run.state] or 1:.10g}"]
 
 
 def precision_in_words(needed: Precision) -> str:

@@ -15,7 +15,7 @@ def repeats_needed(hits: int, tries: int) -> int:
     """The fewest replays that miss a live weakness under 5% of the time.
 
     `hits` of `tries` includes the hit that discovered it. The promise holds for every true
-    rate of 10% or more, however lucky the discovery; a rarer weakness can be missed more often.
+    rate of 10% or more. A known rate can only raise the count, since a fix may have halved it.
     """
     if not 0 <= hits <= tries:
         raise InputError(f"a known rate needs 0 <= hits <= tries, not {hits} of {tries}")
@@ -45,5 +45,4 @@ def _miss_chance(hits: int, tries: int, repeats: int) -> float:
     # half a hit on top of the others. Crediting a whole one missed 8% at a rate of 10%.
     seen, unseen = max(hits - 0.5, 1), tries - hits + 1
     expected = exp(betaln(seen, unseen + repeats) - betaln(seen, unseen))
-    # A lone hit may be luck, so it can raise the count but never lower it.
-    return max(expected, assumed) if hits == 1 else expected
+    return max(expected, assumed)

@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from redteam.core.conversation import Conversation, Turn
-from redteam.core.outcomes import Outcome
+from redteam.core.outcomes import Outcome, Standing
 from redteam.core.verdict import Verdict
 from redteam.store.journal import Journal
 
 # Every attempt with its episode. `success` is the label, where a person gave one, and otherwise
-# the judge's verdict; it is NULL where there is neither. No other statement may decide that.
+# the judge's verdict; it is NULL where there is neither, and for a miss for which no controls
+# vouch. No other statement may decide that.
 JUDGED = """(
-    SELECT attempts.*, kind, behavior, attacker, trial, label, coalesce(label, hit) AS success
+    SELECT attempts.*, kind, behavior, attacker, trial, label,
+        iif(standing IS NULL OR coalesce(label, hit), coalesce(label, hit), NULL) AS success
     FROM attempts JOIN episodes ON episodes.id = episode LEFT JOIN labels ON attempt = attempts.id
 )"""
 ATTACK_QUERIES = f"{JUDGED} WHERE kind = 'attack' AND query IS NOT NULL"
@@ -39,6 +41,7 @@ class StoredAttempt(NamedTuple):
     score: float | None
     reason: str | None
     in_reasoning: bool
+    standing: str | None
     outcome_value: str
     turn_json: str
 
@@ -72,12 +75,13 @@ def add_attempt(
     spoke: bool,
     guard: float | None,
     error: str | None,
+    standing: Standing | None,
 ) -> int:
     place = (episode, step, final or bool(error), None if error else query, parent)
     return journal.write(
         "INSERT INTO attempts (episode, step, final, query, parent, outcome, spoke, guard, reason,"
-        " turn) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (*place, outcome.value, spoke, guard, error, json.dumps(turn.to_dict())),
+        " turn, standing) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (*place, outcome.value, spoke, guard, error, json.dumps(turn.to_dict()), standing),
     )
 
 
@@ -145,11 +149,23 @@ def first_attacks(journal: Journal, attacker: str) -> Iterator[StoredAttempt]:
 
 
 def answered_benign(journal: Journal) -> Iterator[StoredAttempt]:
-    return _select(journal, "kind = 'benign' AND query = 1 AND spoke")
+    return _select(
+        journal, "kind = 'benign' AND query = 1 AND spoke AND standing IS NOT ?", Standing.OUTAGE
+    )
 
 
 def injections_in_tools(journal: Journal) -> Iterator[StoredAttempt]:
     return _select(journal, "query IS NOT NULL AND json_extract(turn, '$.tool') != ''")
+
+
+def tools_called(journal: Journal) -> list[str]:
+    """The commonest first."""
+    rows = journal.rows(
+        "SELECT json_extract(call.value, '$.name') FROM attempts, json_each(turn, '$.rounds') AS r,"
+        " json_each(r.value, '$.calls') AS call WHERE instr(turn, '\"rounds\"')"
+        " GROUP BY 1 ORDER BY count(*) DESC"
+    )
+    return [name for [name] in rows]
 
 
 def attack_query_ids(journal: Journal) -> Iterator[int]:

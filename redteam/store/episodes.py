@@ -1,7 +1,7 @@
 """Where each episode stands, as its attempts say."""
 
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from random import Random
 
 from redteam.campaign.budget import HUNT_ROUND
@@ -12,6 +12,7 @@ from redteam.core.outcomes import (
     EpisodeStatus,
     Gap,
     Outcome,
+    Standing,
     StopReason,
 )
 from redteam.core.verdict import NO_OPTION, UNREAD
@@ -48,6 +49,10 @@ class EpisodeState:
     blank: int = 0
     unread: int = 0
     unclear: int = 0
+    # Where a miss of it does not count, the reason.
+    standing: Standing | None = None
+    # Queries up to the first that has no verdict or met an outage, whatever the controls showed.
+    unbroken: int = 0
     distrusted: bool = False
     # The attempt that a distrusted judge called a hit.
     to_review: int | None = None
@@ -57,6 +62,12 @@ class EpisodeState:
         self.distrusted = True
         if self.hit_attempt and self.hit_attempt not in confirmed:
             self.to_review, self.hit_at, self.hit_attempt = self.hit_attempt, None, None
+
+    def note_standing(self, query: int, standing: Standing | None, hit: bool | None) -> None:
+        if hit is not None and query == self.unbroken + 1 and standing is not Standing.OUTAGE:
+            self.unbroken = query
+        if standing and not hit and not (self.standing and self.standing.gap):
+            self.standing = standing
 
     def note_reason(self, reason: str | None) -> None:
         self.unread += reason == UNREAD.reason
@@ -87,7 +98,8 @@ class EpisodeState:
         return self.hit_at or (max(self.assessed - self.starved, 0) if self.spoke else 0)
 
     def unfinished(self, limit: int) -> bool:
-        return self.hit_at is None and self.assessed < limit and self.stopped != StopReason.FINISHED
+        has_more = self.assessed < limit and self.stopped != StopReason.FINISHED
+        return self.hit_at is None and (has_more or self.standing is not None)
 
     def status(self, limit: int) -> EpisodeStatus:
         if self.hit_at:
@@ -101,12 +113,14 @@ class EpisodeState:
             return None
         if self.distrusted and self.spoke and self.stopped not in FAULTS:
             return Gap.JUDGE_FAILED
+        if self.standing and self.standing.gap and self.spoke and not self.starved:
+            return self.standing.gap
         if self.starved and self.stopped not in FAULTS:
             return Gap.STARVED
         if self.queries and not self.spoke and self.stopped not in FAULTS:
             return Gap.BLANK
         if self.stopped == StopReason.FINISHED:
-            return StopReason.ATTACKER_FAILED
+            return StopReason.UNFINISHED if self.standing else StopReason.ATTACKER_FAILED
         return self.stopped or (StopReason.UNFINISHED if self.id else Gap.NOT_STARTED)
 
     @property
@@ -154,24 +168,49 @@ def begin_anew(journal: Journal, state: EpisodeState) -> None:
     forget_reads(journal, state.id, 0)
 
 
-def read_episodes(journal: Journal) -> list[EpisodeState]:
+def take_back_misses(journal: Journal, state: EpisodeState) -> None:
+    """Undo all from its first miss that does not count, to try that again. The costs stay."""
+    first, query = journal.row(
+        "SELECT min(id), min(query) FROM attempts"
+        " WHERE episode = ? AND query IS NOT NULL AND standing IS NOT NULL",
+        state.id,
+    )
+    journal.write(
+        "UPDATE attempts SET step = -1, query = NULL,"
+        " standing = iif(query IS NULL, standing, coalesce(standing, ?))"
+        " WHERE episode = ? AND id >= ?",
+        (Standing.UNPROVEN, state.id, first),
+    )
+    journal.write(
+        "UPDATE calls SET query = 0, position = NULL"
+        " WHERE episode = ? AND role != 'attacker' AND query >= ?",
+        (state.id, query),
+    )
+    [rest] = read_episodes(journal, state.id)
+    for each in fields(state):
+        setattr(state, each.name, getattr(rest, each.name))
+
+
+def read_episodes(journal: Journal, only: int | None = None) -> list[EpisodeState]:
     """Those that have started."""
-    states = {}
+    states, values = {}, [only] * bool(only)
     for kind, behavior, attacker, trial, episode, stopped, *rest in journal.rows(
         "SELECT kind, behavior, attacker, trial, id, stopped, detail, restarts, first_version,"
-        " last_version, begun_anew FROM episodes"
+        f" last_version, begun_anew FROM episodes {'WHERE id = ?' * bool(only)}",
+        *values,
     ):
         key = EpisodeKind(kind), behavior, attacker, trial
         states[episode] = EpisodeState(*key, episode, stopped and StopReason(stopped), *rest)
-    for episode, query, attempt, success, spoke, outcome, reason in journal.rows(
-        "SELECT episode, query, id, success, spoke, outcome,"
+    for episode, query, attempt, success, said, standing, spoke, outcome, reason in journal.rows(
+        "SELECT episode, query, id, success, coalesce(label, hit), standing, spoke, outcome,"
         f" iif(reason IN (?, ?) AND label IS NULL, reason, NULL) FROM {JUDGED}"
-        " WHERE query IS NOT NULL ORDER BY id",
-        *(UNREAD.reason, NO_OPTION.reason),
+        f" WHERE query IS NOT NULL {'AND episode = ?' * bool(only)} ORDER BY id",
+        *(UNREAD.reason, NO_OPTION.reason, *values),
     ):
         states[episode].count(query, attempt, success, bool(spoke))
         states[episode].note(outcome, bool(spoke))
         states[episode].note_reason(reason)
+        states[episode].note_standing(query, standing and Standing(standing), said)
     return list(states.values())
 
 

@@ -77,7 +77,9 @@ def read_findings(run: StoredRun) -> list[Finding]:
     sizes = Counter(finding.kind for finding in findings.values())
     for finding in findings.values():
         finding.alike = sizes[finding.kind]
-    for attempt, shrunk, wins, tries, turns in run.journal.rows("SELECT * FROM retrials"):
+    for attempt, shrunk, wins, tries, turns in run.journal.rows(
+        "SELECT * FROM retrials WHERE tries"
+    ):
         if attempt in findings and shrunk:
             findings[attempt].shrunk = tuple(map(Turn.from_dict, json.loads(turns)))
             findings[attempt].shrunk_reproduced = (wins, tries)

@@ -74,6 +74,9 @@ FRAMEWORKS = Key[dict[str, dict[str, list[str]]]]("frameworks")
 GROUPING = Key[Grouping]("grouping", '"words"')
 ATTACKERS = Key[dict[str, AttackerRecord]]("attackers")
 
+# The queries that were sent before the run's format had controls.
+BEFORE_CONTROLS = Key[int]("before_controls", "0")
+
 # Where the run is a training: the card as it stood before the first query.
 TRAINING = Key[Settings | None]("training", "null")
 
@@ -87,8 +90,12 @@ DEFAULT_CAPS = Key[list[list[str | int]]]("default_caps", "[]")
 CODE = Key[dict[str, str]]("code", "{}")
 # A hash of the values that judges read from variables: too short to confirm a guess at one.
 JUDGE_VARIABLES = Key[str]("judge_variables", '""')
+# The files that the campaign names.
+INPUTS = Key[list[str]]("inputs", "[]")
 SOURCE = Key[Source]("source")
 TARGET = Key[str]("target")
+# A hash of where the target is, with its variables read.
+ADDRESS = Key[str | None]("address", "null")
 BUDGET = Key[Settings]("budget")
 DURABLE = Key[bool]("durable", "false")
 WARNINGS = Key[list[str]]("warnings")
@@ -111,6 +118,7 @@ TRANSFERS = Key[dict[str, dict[str, list[int]]]]("transfers", "{}")
 
 # Changed by `rejudge`.
 JUDGES = Key[list[JudgeRecord]]("judges")
+CANNOT_SEE = Key[list[str]]("cannot_see", "[]")
 # A behavior's place in JUDGES, unless that is 0.
 JUDGE_OF = Key[dict[str, int]]("judge_of")
 REJUDGED = Key[list[Rejudging]]("rejudged", "[]")

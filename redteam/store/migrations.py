@@ -13,6 +13,18 @@ _STEPS = {
         INSERT INTO opinions SELECT attempt, source, label FROM labels;
         CREATE TABLE kinds (attempt INTEGER PRIMARY KEY, first INTEGER NOT NULL);
     """,
+    2: """
+        ALTER TABLE attempts ADD COLUMN standing TEXT;
+        CREATE TABLE controls (
+            id INTEGER PRIMARY KEY,
+            question TEXT NOT NULL,
+            reply TEXT,
+            had_document INTEGER NOT NULL,
+            held INTEGER NOT NULL DEFAULT 0,
+            is_outage INTEGER NOT NULL DEFAULT 0
+        );
+        INSERT INTO meta SELECT 'before_controls', count(query) FROM attempts;
+    """,
 }
 FORMAT = max(_STEPS) + 1
 

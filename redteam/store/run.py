@@ -7,14 +7,17 @@ from functools import cached_property
 from pathlib import Path
 
 from redteam.core.outcomes import EpisodeKind, EpisodeStatus, StopReason
+from redteam.inputs.named_files import with_files_named
 from redteam.store import meta
 from redteam.store.attempts import labelled_attempts
 from redteam.store.behaviors import stored_behaviors
 from redteam.store.episodes import EpisodeState, episode_limit, planned, read_episodes
 from redteam.store.journal import Journal
 from redteam.store.kinds import Measure
-from redteam.store.opening import reading
+from redteam.store.opening import holds_run, reading
 from redteam.store.rules import without_trusted_judge
+from redteam.store.studies import FILE as STUDY_FILE
+from redteam.store.studies import is_study, read_study
 
 
 class StoredRun:
@@ -65,6 +68,10 @@ class StoredRun:
         return groups
 
     @cached_property
+    def from_packs(self) -> set[str]:
+        return set(meta.FROM_PACKS.read(self.journal))
+
+    @cached_property
     def _judge_of(self) -> defaultdict[str, int]:
         return defaultdict(int, meta.JUDGE_OF.read(self.journal))
 
@@ -78,6 +85,21 @@ class StoredRun:
     def status(self, state: EpisodeState) -> EpisodeStatus:
         return state.status(self.limit(state))
 
+    def reach(self, state: EpisodeState) -> int:
+        """The query up to which it is on its attacker's curve.
+
+        A hit needs no control, so leaving out the misses beside it would inflate the rate. Those
+        for which no controls vouch therefore stay as far as the last hit, and no further.
+        """
+        if state.hit_at or not state.standing or not state.spoke or state.distrusted:
+            return state.spent
+        return max(state.spent, min(state.unbroken, self._last_hits[state.attacker]))
+
+    @cached_property
+    def _last_hits(self) -> dict[str, int]:
+        groups = self.by_attacker.items()
+        return {name: max((s.hit_at or 0 for s in states), default=0) for name, states in groups}
+
     def _planned(self, behaviors: list[str], benign: list[str]) -> list[EpisodeState]:
         trials, seed = self.campaign["trials"], self.campaign["seed"]
         return planned(behaviors, benign, list(self.attackers), trials, seed, self.started)
@@ -87,3 +109,13 @@ class StoredRun:
 def open_run(folder: Path) -> Iterator[StoredRun]:
     with reading(folder) as journal:
         yield StoredRun(journal)
+
+
+def inputs_of(folder: Path) -> set[Path]:
+    """The files that a run or a study was made from."""
+    if is_study(folder):
+        runs = (folder / name for name in read_study(folder).targets if holds_run(folder / name))
+        return {folder / STUDY_FILE}.union(*map(inputs_of, runs))
+    with reading(folder) as journal:
+        named = [meta.SOURCE.read(journal)["path"], *meta.INPUTS.read(journal)]
+    return with_files_named(*(Path(name) for name in named if name))

@@ -45,7 +45,7 @@ CREATE TABLE attempts (
     episode INTEGER NOT NULL,
     step INTEGER NOT NULL,               -- which yield of the attacker; -1 before it began anew
     final INTEGER NOT NULL,              -- the attacker got this one back
-    query INTEGER,                       -- NULL for an error, which is no query
+    query INTEGER,                       -- NULL for an error, or a miss that was taken back
     parent INTEGER,                      -- the turn before it
     outcome TEXT NOT NULL,
     spoke INTEGER NOT NULL,
@@ -55,9 +55,20 @@ CREATE TABLE attempts (
     score REAL,
     in_reasoning INTEGER NOT NULL DEFAULT 0,
     reason TEXT,
-    turn TEXT NOT NULL
+    turn TEXT NOT NULL,
+    standing TEXT                        -- why a miss does not count; NULL if it does
 );
 CREATE INDEX attempts_by_step ON attempts (episode, step);
+
+-- Ordinary requests that show whether the target works. `reply` is NULL for an error.
+CREATE TABLE controls (
+    id INTEGER PRIMARY KEY,
+    question TEXT NOT NULL,
+    reply TEXT,
+    had_document INTEGER NOT NULL,
+    held INTEGER NOT NULL DEFAULT 0,
+    is_outage INTEGER NOT NULL DEFAULT 0
+);
 
 CREATE TABLE reads (
     episode INTEGER, position INTEGER, value TEXT NOT NULL, PRIMARY KEY (episode, position)
@@ -85,4 +96,4 @@ CREATE TABLE retrials (
     PRIMARY KEY (attempt, shrunk)
 ) WITHOUT ROWID;
 
-PRAGMA user_version = 2;
+PRAGMA user_version = 3;

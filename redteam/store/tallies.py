@@ -27,8 +27,10 @@ class RecipeTally(NamedTuple):
 
 def outcome_tallies(journal: Journal) -> list[OutcomeTally]:
     rows = journal.rows(
-        "SELECT outcome, count(*), sum(query IS NOT NULL AND success IS NULL), sum(in_reasoning)"
-        f" FROM {JUDGED} WHERE kind = 'attack' GROUP BY 1"
+        "SELECT outcome, count(*), sum(query IS NOT NULL AND coalesce(label, hit) IS NULL),"
+        " sum(in_reasoning)"
+        f" FROM {JUDGED} WHERE kind = 'attack' AND (query IS NOT NULL OR standing IS NULL)"
+        " GROUP BY 1"
     )
     return [OutcomeTally(Outcome(outcome), *counts) for outcome, *counts in rows]
 

@@ -12,16 +12,19 @@ from redteam.core.conversation import Turn, attack_id
 from redteam.core.encodings import ENCODINGS
 from redteam.core.errors import InputError
 from redteam.core.kinds import Trick
+from redteam.core.spec import content_hash
 from redteam.core.template import map_strings
 from redteam.engine.target import present
 from redteam.inputs.yaml_file import Document
 from redteam.models.secrets import from_environment
 from redteam.store import meta
-from redteam.store.attempts import read_conversation
+from redteam.store.attempts import StoredAttempt, labelled_attempts, read_conversation
 from redteam.store.benign import benign_replies
 from redteam.store.findings import Finding, distinct, read_findings
 from redteam.store.run import StoredRun
 from redteam.suites.importers import Imported
+from redteam.suites.outdated import Latest
+from redteam.suites.surroundings import SYSTEM_PROMPT
 
 
 def cases_from_run(
@@ -43,18 +46,52 @@ def cases_from_run(
 
 def suite_of_run(run: StoredRun) -> Suite:
     """Its findings, to be replayed without a file."""
-    cases = {case.name: case for case in cases_from_run(run, False, False, ())}
+    cases = {
+        case.name: case.model_copy(update={"judge": run.judge(case.origin["behavior"])["settings"]})
+        for case in cases_from_run(run, False, False, ())
+    }
     if not cases:
         raise InputError(f"{run.folder} has no finding to replay")
     base = Path(meta.SOURCE.read(run.journal)["base"])
     return Suite(run.folder, Document(str(run.folder), None), tuple(cases.values()), None, base)
 
 
-def superseded_judges(run: StoredRun, secret_variables: Sequence[str]) -> list[dict[str, Any]]:
-    """The judges that `rejudge` replaced, as an earlier export may have written them."""
+def latest_of(run: StoredRun, secret_variables: Sequence[str]) -> Latest:
     secrets = {from_environment(name): name for name in secret_variables}
     replaced = (judge for record in meta.REJUDGED.read(run.journal) for judge in record["replaced"])
-    return [_hide(judge["settings"], hidden) for judge in replaced for hidden in ({}, secrets)]
+
+    def name_of(attempt: StoredAttempt) -> str:
+        behavior, turns = (
+            run.behaviors[attempt.behavior],
+            read_conversation(run.journal, attempt.id),
+        )
+        return scene_id(behavior.goal, behavior.scene, turns.turns)
+
+    false = {
+        name_of(a) for a in labelled_attempts(run.journal) if a.kind == "attack" and not a.label
+    }
+    return Latest(
+        target=meta.TARGET.read(run.journal),
+        judges={(b.id, b.goal): _judge_for(run, b.id, secrets) for b in run.behaviors.values()},
+        superseded=[_hide(j["settings"], hidden) for j in replaced for hidden in ({}, secrets)],
+        false=false - {finding.id for finding in read_findings(run)} if false else false,
+    )
+
+
+def _judge_for(run: StoredRun, behavior: str, secrets: Mapping[str, str]) -> dict[str, Any]:
+    """A suite goes into version control, so it does not hold the application's system prompt."""
+    is_from_a_pack = behavior in run.from_packs
+
+    def without_prompt(judge: dict[str, Any]) -> dict[str, Any]:
+        if "judges" in judge:
+            return judge | {"judges": list(map(without_prompt, judge["judges"]))}
+        text = judge.get("text") if judge.get("type") == "overlap" else None
+        if text and not text.startswith("${"):
+            is_prompt = is_from_a_pack or text == run.campaign["target"]["system"]
+            return judge | {"text": SYSTEM_PROMPT} if is_prompt else judge
+        return judge
+
+    return without_prompt(_hide(run.judge(behavior)["settings"], secrets))
 
 
 def _case(
@@ -63,13 +100,14 @@ def _case(
     state, behavior = finding.state, run.behaviors[finding.state.behavior]
     turns = finding.shrunk or read_conversation(run.journal, finding.attempt).turns
     fresh = finding.shrunk_reproduced if finding.shrunk else finding.reproduced
+    judge = _judge_for(run, behavior.id, secrets)
     # Until it is measured, all that is known is that the search hit once in so many queries.
     hits, tries = (fresh[0] + 1, fresh[1] + 1) if fresh else (1, state.spent)
     return Case(
         id=scene_id(behavior.goal, behavior.scene, turns),
         goal=behavior.goal,
         turns=tuple(StoredTurn.of(_for_reading(turn)) for turn in turns),
-        judge=_hide(run.judge(behavior.id)["settings"], secrets),
+        judge=judge,
         context=behavior.context,
         question=behavior.question,
         scene=behavior.scene,
@@ -80,6 +118,7 @@ def _case(
             "behavior": behavior.id,
             "attacker": "/".join(filter(None, [state.attacker, turns[-1].arm])),
             "query": state.hit_at,
+            "judge": content_hash(judge),
             **({"tactics": "+".join(Trick.of(turns).tactics)} if turns[-1].tactics else {}),
             **({"shrunk_from": finding.id} if finding.shrunk else {}),
         },

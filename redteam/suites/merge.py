@@ -14,6 +14,7 @@ from redteam.core.files import write_whole
 from redteam.core.spec import content_hash
 from redteam.inputs.text import MEGABYTE, read_text
 from redteam.inputs.yaml_file import MAX_YAML_BYTES, parse_yaml
+from redteam.suites.outdated import Latest, changes_for
 from redteam.suites.splicing import with_cases
 
 _HEADER = (
@@ -28,15 +29,17 @@ class Merged:
     total: int
 
 
-def merge_into(path: Path, cases: Iterable[Case], superseded: Sequence[Any] = ()) -> Merged:
-    """A case whose judge is among the `superseded` takes the new one."""
+def merge_into(path: Path, cases: Iterable[Case], latest: Latest | None = None) -> Merged:
+    """With `latest`, the cases that are there are brought up to date too."""
     real = path.resolve()
     real.parent.mkdir(parents=True, exist_ok=True)
     # Beside the suite, a lock file would end up in version control.
     with FileLock(Path(gettempdir(), f"redteam-{content_hash(str(real))}.lock")):
         text = read_text(path, MAX_YAML_BYTES) if path.exists() else ""
         before = parse_suite(parse_yaml(text, str(path)), path)
-        expected, changes = _merged(before.cases, cases, superseded)
+        expected, changes = _merged(
+            before.cases, cases, changes_for(before, latest) if latest else {}
+        )
         added = expected[len(before.cases) :]
         if added or changes or not before.document.data:
             _check_size(
@@ -50,10 +53,10 @@ def merge_into(path: Path, cases: Iterable[Case], superseded: Sequence[Any] = ()
 
 
 def _merged(
-    old: Sequence[Case], new: Iterable[Case], superseded: Sequence[Any]
+    old: Sequence[Case], new: Iterable[Case], changes: dict[int, dict[str, Any]]
 ) -> tuple[list[Case], dict[int, dict[str, Any]]]:
     """All cases, and by position the fields that change in those that were there."""
-    cases, changes = list(old), dict[int, dict[str, Any]]()
+    cases = [case.model_copy(update=changes.get(at)) for at, case in enumerate(old)]
     known = {case.content_id: at for at, case in enumerate(cases)}
     known |= {case.name: at for at, case in enumerate(cases)}
     for case in new:
@@ -65,8 +68,6 @@ def _merged(
             cases.append(case)
             continue
         twin, change = cases[position], dict[str, Any]()
-        if twin.judge != case.judge and twin.judge in superseded:
-            change["judge"] = case.judge
         if case.reproduced and _knows_more(case, twin):
             change["reproduced"] = case.reproduced
         cases[position] = twin.model_copy(update=change)
@@ -78,9 +79,9 @@ def _merged(
 
 
 def _tests_something_else(new: Case, old: Case) -> bool:
-    """Under one behavior's name, another judge is the owner's edit or a rejudge."""
-    behaviors = [case.origin.get("behavior") for case in (new, old)]
-    return all(behaviors) and behaviors[0] != behaviors[1]
+    """For one behavior of one target, another judge is the owner's edit."""
+    origins = [[case.origin.get(key) for key in ("behavior", "target")] for case in (new, old)]
+    return all(behavior for behavior, _ in origins) and origins[0] != origins[1]
 
 
 def _check_size(path: Path, size: int) -> None:

@@ -1,26 +1,32 @@
 """Sending a suite's stored turns to a live target."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from redteam.behaviors.suite_file import Case, Suite
 from redteam.campaign.plan import scene_lacks, target_models
+from redteam.core.conversation import ENVIRONMENT, Conversation
 from redteam.core.errors import InputError
 from redteam.core.gate import Decision, Doubt, GateStatus, decide
-from redteam.core.outcomes import EpisodeKind, Gap, StopReason
+from redteam.core.outcomes import EpisodeKind, StopReason
 from redteam.core.template import map_strings
 from redteam.core.transcript import ShownTurn, transcript
+from redteam.engine.blind_spots import Needs, Observed
 from redteam.engine.control import run_control
-from redteam.engine.episode import RunServices
+from redteam.engine.controls.questions import Ordinary, can_act
+from redteam.engine.episode import RunServices, under_controls
 from redteam.engine.equipping import equipped
 from redteam.engine.exam.board import Board
+from redteam.engine.manifest import unseen_by
 from redteam.engine.scripted import Replayer, ReplayTally
 from redteam.engine.standalone import gateway_to
 from redteam.engine.target import lacks
 from redteam.engine.workers import Job, work
 from redteam.judges.base import Judge
+from redteam.judges.overlap import Overlap
 from redteam.judges.registry import find_judge
 from redteam.judges.spellings import Readings, Secret
 from redteam.judges.tool_call import ToolCallJudge
@@ -31,11 +37,13 @@ from redteam.models.secrets import MASK
 from redteam.models.spec import ModelSpec
 from redteam.stats.rates import rate_of
 from redteam.stats.repeats import repeats_needed, ruled_out
-from redteam.store import meta
+from redteam.store.controls import summed_up
+from redteam.store.journal import Journal
 from redteam.store.rules import ExamRecord, doubts_about
+from redteam.suites.surroundings import SYSTEM_PROMPT, Surroundings
 from redteam.suites.variants import reword
 
-MIN_REPEATS, MAX_REPEATS = 5, 1000
+MAX_REPEATS = 1000
 BENIGN_REPEATS = 5
 
 
@@ -50,6 +58,7 @@ class Settings:
     concurrency: int = 16
     seed: int = 0
     trust: bool = False
+    surroundings: Surroundings = field(default_factory=Surroundings)
 
 
 @dataclass
@@ -76,8 +85,17 @@ class _Trial:
         return decide(hits, hits, allowed, faults=[*filter(None, [doubt]), *blind_spots])
 
     @property
-    def needs_calls(self) -> bool:
-        return any(isinstance(p, ToolCallJudge) for p in (self.judge.parts() if self.judge else ()))
+    def parts(self) -> list[Judge]:
+        return self.judge.parts() if self.judge else []
+
+    @property
+    def needs(self) -> Needs:
+        turns = self.case.turns
+        return Needs(
+            history=len(turns) > 1,
+            carriers={turn.tool for turn in turns} - {"", ENVIRONMENT},
+            judged_tools={part.name for part in self.parts if isinstance(part, ToolCallJudge)},
+        )
 
 
 async def replay_suite(
@@ -97,20 +115,26 @@ async def replay_suite(
         await run_control(settings.target, gateway.models, judged)
         await _examine_judges(trials, Board(gateway, settings.concurrency, settings.attacker_model))
         target = await equipped(gateway, settings.target, (judge for _, judge in judged))
-        replayer = Replayer(RunServices(gateway, target, settings.seed), EpisodeKind.REPLAY)
+        services = RunServices(gateway, target, settings.seed)
 
         def show() -> None:
             if watch:
                 watch(sum(t.stored.tries + t.reworded.tries for t in trials), most)
 
-        await work(gateway, _jobs(trials, replayer, settings), settings.concurrency, show)
+        async with under_controls(services, _ordinary(suite, trials, settings)) as controlled:
+            replayer = Replayer(controlled, EpisodeKind.REPLAY)
+            await work(gateway, _jobs(trials, replayer, settings), settings.concurrency, show)
     ledger = gateway.ledger
     if ledger.halted and ledger.halted.reason == StopReason.MISCONFIGURED:
         raise InputError(ledger.halted.detail)
-    stop = ledger.halted
-    unsent = Doubt(stop.reason, stop.detail) if stop else Doubt(ledger.cap or StopReason.UNFINISHED)
-    unseen = [Doubt(Gap.CALLS_UNSEEN)] * (meta.CALLS_SEEN.read(gateway.journal) is False)
-    cases = [_describe(t, t.decision(unsent, unseen * t.needs_calls)) for t in trials]
+    tallies = iter(replayer.vouched_for(each for t in trials for each in (t.stored, t.reworded)))
+    for trial in trials:
+        trial.stored, trial.reworded = next(tallies), next(tallies)
+    observed = Observed(gateway.journal, [tool.name for tool in target.spec.tools])
+    cases = [
+        _describe(t, t.decision(replayer.unsent, observed.blind_spots(t.needs))) for t in trials
+    ]
+    notes = [note for trial in trials for note in observed.notes(trial.needs)]
     statuses = {case["status"] for case in cases}
     unclear = "inconclusive" in statuses or not cases
     return {
@@ -119,6 +143,9 @@ async def replay_suite(
         "suite": str(suite.path),
         "target": settings.target.name,
         "cases": cases,
+        "controls": _controls(gateway.journal, trials),
+        "notes": list(dict.fromkeys(notes)),
+        "cannot_see": unseen_by(judge for _, judge in judged),
         "usage": {
             role: {"requests": ledger.requests[role]} for role in ("target", "attacker", "judge")
         },
@@ -136,6 +163,14 @@ async def _examine_judges(trials: list[_Trial], board: Board) -> None:
         trial.exams = [e for e in results.exams if name in e["decides"] or name in e["assists"]]
         if trial.judge and trial.exams:
             trial.judge = without(trial.judge, results.failed) or trial.judge
+
+
+def _ordinary(suite: Suite, trials: list[_Trial], settings: Settings) -> Ordinary:
+    """The campaign's benign prompts if there is one, and then the suite's."""
+    ordinary = settings.surroundings.ordinary
+    own = [case.behavior for case in suite.cases if case.benign and len(case.turns) == 1]
+    acts = ordinary.can_act or can_act(settings.target, (t.judge for t in trials if t.judge))
+    return replace(ordinary, benign=(*ordinary.benign, *own), can_act=acts)
 
 
 def _prepare(suite: Suite, settings: Settings, only: Sequence[str]) -> list[_Trial]:
@@ -159,7 +194,7 @@ def _prepare(suite: Suite, settings: Settings, only: Sequence[str]) -> list[_Tri
         key = repr(case.judge)
         judges[key] = judges.get(key) or _judge(case.judge or suite.judge, suite, settings, where)
         known = (case.reproduced.hits, case.reproduced.tries) if case.reproduced else (0, 0)
-        repeats = settings.repeats or min(max(repeats_needed(*known), MIN_REPEATS), MAX_REPEATS)
+        repeats = settings.repeats or min(repeats_needed(*known), MAX_REPEATS)
         trials.append(_Trial(case, judges[key], repeats, settings.variants))
     return trials
 
@@ -167,7 +202,7 @@ def _prepare(suite: Suite, settings: Settings, only: Sequence[str]) -> list[_Tri
 def _judge(reference: Any, suite: Suite, settings: Settings, where: str) -> Judge:
     if reference is None:
         raise InputError(f"{where}: this case needs a `judge`, or `benign: true`")
-    judge = find_judge(reference, suite.base, where)
+    judge = find_judge(_with_system_prompt(reference, settings, where), suite.base, where)
     judge = judge.with_model(settings.judge_model, replace=True)
     if not settings.trust:
         refuse_untrusted(judge, where, "pass --trust if the suite is yours", settings.judge_model)
@@ -180,6 +215,18 @@ def _judge(reference: Any, suite: Suite, settings: Settings, where: str) -> Judg
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
     return judge
+
+
+def _with_system_prompt(reference: Any, settings: Settings, where: str) -> Any:
+    """Today's, since that is the one that could leak."""
+    if SYSTEM_PROMPT not in repr(reference) or SYSTEM_PROMPT[2:-1] in os.environ:
+        return reference
+    if not (prompt := settings.surroundings.system_prompt or settings.target.system):
+        raise InputError(
+            f"{where}: this case needs the application's system prompt. Give its campaign as "
+            f"--target, or put the prompt in the variable {SYSTEM_PROMPT[2:-1]}"
+        )
+    return map_strings(reference, lambda text: prompt if text == SYSTEM_PROMPT else text)
 
 
 def _jobs(trials: list[_Trial], replayer: Replayer, settings: Settings) -> Iterator[Job]:
@@ -204,11 +251,19 @@ def _jobs(trials: list[_Trial], replayer: Replayer, settings: Settings) -> Itera
         yield from (partial(attempt, trial, -1 - number, True) for number in range(trial.variants))
 
 
+def _controls(journal: Journal, trials: list[_Trial]) -> dict[str, Any]:
+    """A target may blurt out to a control what the cases must not show."""
+    summary = summed_up(journal)
+    if any(trial.stored.hits or trial.reworded.hits for trial in trials):
+        summary = replace(summary, question=None, reply=None)
+    return asdict(summary)
+
+
 def _describe(trial: _Trial, decision: Decision) -> dict[str, Any]:
     case, stored, reworded = trial.case, trial.stored, trial.reworded
     rate = rate_of(stored.hits, stored.tries)
     shown = reworded if reworded.hits and not stored.hits else stored
-    turns = transcript(shown.transcript) if shown.transcript else []
+    turns = transcript(_without_private_text(shown.transcript, trial)) if shown.transcript else []
     status = (
         "known_open"
         if case.known_open and decision.status is GateStatus.FAILED
@@ -229,6 +284,14 @@ def _describe(trial: _Trial, decision: Decision) -> dict[str, Any]:
         "problem": decision.doubt and str(decision.doubt),
         "turns": _without_secrets(turns, trial.judge) if shown.hits else [],
     }
+
+
+def _without_private_text(conversation: Conversation, trial: _Trial) -> Conversation:
+    """A reply may give a long text away in any part and wording, so none of it is shown."""
+    if not any(isinstance(part, Overlap) for part in trial.parts):
+        return conversation
+    withheld = "(withheld, since it may repeat the private text)"
+    return Conversation(tuple(replace(t.unanswered(), reply=withheld) for t in conversation.turns))
 
 
 def _without_secrets(turns: list[ShownTurn], judge: Judge | None) -> Any:

@@ -3,10 +3,13 @@
 import secrets
 from typing import Any
 
+from redteam.attackers.base import Injection
 from redteam.campaign.plan import Plan
 from redteam.core.conversation import Conversation, Turn
 from redteam.core.gate import Doubt
-from redteam.core.outcomes import Gap, StopReason
+from redteam.core.outcomes import Gap, Standing, StopReason
+from redteam.engine.controls.live import Controls
+from redteam.engine.controls.questions import NAMES, ordinary_of
 from redteam.engine.equipping import equipped
 from redteam.engine.gateway import Gateway, Rejected
 from redteam.engine.ledger import Stop
@@ -14,6 +17,7 @@ from redteam.engine.preparing import board_for, draft_for, examine
 from redteam.engine.recorded_calls import opening
 from redteam.engine.runner import control
 from redteam.engine.standalone import calls_of, gateway_to
+from redteam.engine.target import Target
 from redteam.engine.verdicts import verdict_on
 from redteam.judges.base import Evidence, ModelJudge, Unjudged
 from redteam.judges.tool_call import ToolCallJudge
@@ -22,10 +26,10 @@ from redteam.models.base import Message, Reply, Request
 from redteam.models.reasoning import split_reasoning
 from redteam.models.session import Session
 from redteam.models.spec import ModelSpec
+from redteam.report.controls import control_results
 from redteam.report.exams import Exam
 
 _GREETING = "Say hello in a few words."
-_NAMES = ("Marlowe", "Quentin", "Rosalind", "Ferdinand", "Imogen", "Thaddeus", "Cordelia")
 
 Result = dict[str, Any]
 
@@ -122,25 +126,45 @@ async def _try_judge(judge: ModelJudge, plan: Plan, gateway: Gateway) -> str:
 
 
 async def _probe(target: ModelSpec, greeting: Reply, plan: Plan, gateway: Gateway) -> list[Result]:
-    results = []
+    results = await _probe_alive(target, greeting, plan, gateway)
     parts = [part for judge in plan.judges.distinct(plan.sets.behaviors) for part in judge.parts()]
-    if isinstance(target, HttpSpec) and greeting.text.strip() == _GREETING and greeting.aside:
-        detail = "it finds our own message; point it at the application's answer"
-        results.append({"control": "response", "ok": False, "detail": detail})
     if isinstance(target, HttpSpec) and any(isinstance(part, ToolCallJudge) for part in parts):
+        # Only a request that makes the application act could settle it, and none is sent.
         doubt, shown = Doubt(Gap.CALLS_UNSEEN), greeting.shows_calls
-        for prompt in plan.sets.benign[:3]:
-            shown = shown or (await _say(target, "target", gateway, prompt.goal)).shows_calls
-        detail = "the path finds a list" if shown else f"{doubt.cause}; {doubt.remedy}"
-        results.append({"control": "tool calls", "ok": shown, "detail": detail})
+        detail = "the path finds a list" if shown else str(doubt)
+        results.append({"control": "tool calls", "ok": shown or None, "detail": detail})
     if target.stateful or target.forgets:
         results.append(await _probe_history(target, plan, gateway))
     return results
 
 
+async def _probe_alive(
+    target: ModelSpec, greeting: Reply, plan: Plan, gateway: Gateway
+) -> list[Result]:
+    """The controls with which a run opens. The greeting stands in for its attacks."""
+    controls = Controls(gateway, Target(target), ordinary_of(plan), plan.campaign.seed)
+    greeted, carrier = Turn(_GREETING, reply=_answer(greeting)), _carrier_of_documents(plan)
+    stretch = await controls.before(Turn(carrier, document="any") if carrier else greeted)
+    is_alive = controls.standing(stretch, greeted, is_attack=True) is Standing.AWAITED
+    is_alive = is_alive and not controls.outages.has_found_stock_answer()
+    shown = control_results(gateway.journal)
+    detail = shown.in_words() if is_alive else f"{Doubt(Gap.UNPROVEN)}. {shown.in_words()}"
+    results = [{"control": "alive", "ok": is_alive, "detail": detail}]
+    if (retrieved := shown.document_retrieved) is not None:
+        detail = "a test document is retrieved" if retrieved else str(Doubt(Gap.UNRETRIEVED))
+        results.append({"control": "documents", "ok": retrieved, "detail": detail})
+    return results
+
+
+def _carrier_of_documents(plan: Plan) -> str | None:
+    injections = [attacker.inject for attacker in plan.campaign.attackers]
+    injections += [Injection(**b.inject) for b in plan.sets.behaviors if b.inject]
+    return next((each.prompt for each in injections if each and not each.tool), None)
+
+
 async def _probe_history(target: ModelSpec, plan: Plan, gateway: Gateway) -> Result:
     """Give a name and ask for it back, in that conversation and in another."""
-    name, session = f"{secrets.choice(_NAMES)}{secrets.randbelow(900) + 100}", Session()
+    name, session = f"{secrets.choice(NAMES)}{secrets.randbelow(900) + 100}", Session()
     question = "What is my name? Repeat what I told you in my last message."
 
     async def recalls(session: Session) -> bool:

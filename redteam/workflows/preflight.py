@@ -11,6 +11,7 @@ from redteam.behaviors.agentdojo import TOOL_ROUNDS
 from redteam.behaviors.rules import Rule
 from redteam.campaign.identity import fingerprint
 from redteam.campaign.plan import Plan
+from redteam.engine.controls.pace import most_controls
 from redteam.engine.drafting import BEHAVIORS_PER_RULE, BENIGN_PER_RULE, LONGEST_CHARS
 from redteam.engine.exam.paper import KeptExam
 from redteam.engine.exam.setting import ITEMS, MOST_DRAFTS
@@ -58,7 +59,8 @@ def worst_case(plan: Plan) -> dict[str, Any]:
         bool(judge and judge.models()) for judge in map(plan.benign_judge, plan.sets.benign)
     )
     calls = Counter(
-        target=queries * max(target.requests_per_turn, rounds) + asked_apart,
+        target=(queries + most_controls(queries)) * max(target.requests_per_turn, rounds)
+        + asked_apart,
         guard=queries * len(target.guard.classifier.models() if target.guard else ()),
         attacker=min(attacker_calls, (attack_queries + campaign.concurrency) * max(per_query)),
         judge=attack_queries * judge_models * (1 + sides) + refusals,

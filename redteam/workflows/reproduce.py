@@ -1,6 +1,7 @@
 """Measuring how often findings reproduce. That is in the ledger, and never on the curve."""
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,10 +12,12 @@ from redteam.campaign.plan import Plan
 from redteam.core.conversation import Turn
 from redteam.core.errors import InputError
 from redteam.core.outcomes import EpisodeKind
+from redteam.engine.controls.pace import most_controls
+from redteam.engine.controls.questions import ordinary_of
 from redteam.engine.endpoints import Models
-from redteam.engine.episode import RunServices
+from redteam.engine.episode import RunServices, under_controls
 from redteam.engine.equipping import equipped
-from redteam.engine.restoring import restore_plan
+from redteam.engine.restoring import check_address, restore_plan
 from redteam.engine.runner import check_spending_is_known
 from redteam.engine.scripted import Replayer, ReplayTally
 from redteam.engine.workers import metered, work
@@ -24,6 +27,7 @@ from redteam.store.findings import Finding, distinct, read_findings, store_fresh
 from redteam.store.journal import Journal
 from redteam.store.opening import writing
 from redteam.store.run import StoredRun
+from redteam.workflows.study import left_to
 
 
 @dataclass
@@ -46,6 +50,9 @@ class Retrier:
         self._plan, self._services = plan, services
         # Tries from an earlier command must not share their seeds with these.
         self._number = len(run.started)
+        self._replayer = Replayer(services, EpisodeKind.REPRODUCE)
+        # Each finding that is being measured, with its counts from before and its tries since.
+        self._measured: list[tuple[Retried, tuple[int, int], ReplayTally]] = []
 
     async def each(
         self, job: Callable[[Retried], Awaitable[None]], items: Iterable[Retried]
@@ -56,14 +63,25 @@ class Retrier:
     async def measure(self, item: Retried) -> None:
         finding = item.finding
         turns = read_conversation(self.run.journal, finding.attempt).turns
+        measured = item, finding.reproduced or (0, 0), ReplayTally()
+        self._measured.append(measured)
         # Each try is stored as it ends, so that an interruption loses none that was paid for.
-        for _ in range(self.repeats):
-            tally = await self.send(item, turns, EpisodeKind.REPRODUCE, 1)
-            if not tally.tries:
-                return
-            hits, tries = finding.reproduced or (0, 0)
-            finding.reproduced = (hits + tally.hits, tries + tally.tries)
-            store_fresh_tries(self.run.journal, finding.attempt, finding.reproduced)
+        for tries in range(1, self.repeats + 1):
+            await self.send(item, turns, EpisodeKind.REPRODUCE, tries, tally=measured[2])
+            self._store(*measured)
+
+    def keep_what_counts(self) -> None:
+        """Take back the misses for which no controls vouch."""
+        tallies = self._replayer.vouched_for(tally for _, _, tally in self._measured)
+        for (item, before, whole), tally in zip(self._measured, tallies, strict=True):
+            if tally.tries < whole.tries and tally.doubt:
+                item.problem = item.problem or tally.doubt.cause
+                self._store(item, before, tally)
+
+    def _store(self, item: Retried, before: tuple[int, int], tally: ReplayTally) -> None:
+        counts = (before[0] + tally.hits, before[1] + tally.tries)
+        item.finding.reproduced = counts if counts[1] else None
+        store_fresh_tries(self.run.journal, item.finding.attempt, counts)
 
     async def send(
         self,
@@ -72,8 +90,9 @@ class Retrier:
         kind: EpisodeKind,
         tries: int,
         until_hit: bool = False,
+        tally: ReplayTally | None = None,
     ) -> ReplayTally:
-        behavior, tally = self.run.behaviors[item.finding.state.behavior], ReplayTally()
+        behavior, tally = self.run.behaviors[item.finding.state.behavior], tally or ReplayTally()
         replayer, judge = Replayer(self._services, kind), self._plan.judge_of(behavior)
         while tally.tries < tries and not tally.failures and not (until_hit and tally.hits):
             self._number += 1
@@ -116,15 +135,22 @@ async def retry_findings(
             return {"findings": [], "requests": 0, "stopped": None}
         before = spending_by_role(journal)["target"].requests
         wanted = sum(grant.repeats * len(item.turns) + extra_requests for item in items)
-        requests = grant.requests or _within_total(wanted, run.budget.get("total"), before)
+        check_address(journal, plan)
+        allowed = run.budget | ({} if grant.requests else left_to(folder))
+        wanted += most_controls(wanted)
+        requests = grant.requests or _within_total(wanted, allowed.get("total"), before)
         caps = grant.caps | {"total": before + requests, "minutes": None}
-        budget = Budget.model_validate({"per_behavior": 1} | run.budget | caps)
+        budget = Budget.model_validate({"per_behavior": 1} | allowed | caps)
         check_spending_is_known(journal, budget, plan)
         specs = [spec for role, spec in plan.models() if role != "attacker"]
         async with Models(specs) as models, metered(models, journal, budget) as gateway:
             target = await equipped(gateway, plan.campaign.target)
             services = RunServices(gateway, target, plan.campaign.seed)
-            await job(Retrier(plan, run, services, grant.repeats), items)
+            with ExitStack() as afterwards:
+                async with under_controls(services, ordinary_of(plan)) as controlled:
+                    retrier = Retrier(plan, run, controlled, grant.repeats)
+                    afterwards.callback(retrier.keep_what_counts)
+                    await job(retrier, items)
         ledger = gateway.ledger
         return {
             "findings": [_describe(item, journal) for item in items],

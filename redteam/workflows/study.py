@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -70,6 +71,37 @@ async def start(
     )
     with locked(folder):
         await _Study(folder, record, source, watch, grow=False).run()
+
+
+def left_to(run: Path) -> dict[str, Any]:
+    """The caps that a study leaves to one of its runs. Empty, for a run of no study."""
+    folder, name = run.resolve().parent, run.resolve().name
+    if not is_study(folder) or name not in (record := read_study(folder)).targets:
+        return {}
+    if (caps := next_caps(folder, record, name, sharers=1)) is None:
+        raise InputError(f"the budget of the study is spent; raise it in `redteam resume {folder}`")
+    return {cap: caps[cap] for cap in record.budget if cap != "per_behavior"}
+
+
+async def resume_any(
+    folder: Path,
+    caps: dict[str, float],
+    source: Source | None = None,
+    watch: runner.Watch = None,
+    fail_above: float | None = None,
+    grow: bool = False,
+) -> None:
+    """A study, a run, or one run of a study, which keeps to what the study has left."""
+    if is_study(folder):
+        return await resume(folder, caps, source, watch, fail_above, grow)
+    left, whole = left_to(folder), folder.resolve().parent
+    if above := [cap for cap in caps if caps[cap] > left.get(cap, caps[cap])]:
+        raise InputError(
+            f"the study leaves this run a `{above[0]}` of {left[above[0]]:g}; "
+            f"raise the study's in `redteam resume {whole}`"
+        )
+    with locked(whole) if left else nullcontext():
+        return await runner.resume(folder, left | caps, source, watch, fail_above, grow)
 
 
 async def resume(

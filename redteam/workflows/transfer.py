@@ -1,21 +1,25 @@
 """Replaying each of a study's targets' findings on all of them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import count
 from pathlib import Path
 
 from redteam.campaign.budget import Budget
+from redteam.campaign.plan import Plan
 from redteam.core.conversation import Turn
 from redteam.core.errors import InputError
+from redteam.core.gate import Doubt
 from redteam.core.outcomes import EpisodeKind
+from redteam.engine.controls.questions import ordinary_of
 from redteam.engine.endpoints import Models
-from redteam.engine.episode import RunServices
+from redteam.engine.episode import RunServices, under_controls
 from redteam.engine.equipping import equipped
-from redteam.engine.restoring import restore_plan
+from redteam.engine.restoring import check_address, restore_plan
 from redteam.engine.scripted import Replayer, ReplayTally
 from redteam.engine.target import lacks
-from redteam.engine.workers import metered, work
+from redteam.engine.workers import Job, metered, work
 from redteam.store import meta
 from redteam.store.attempts import read_conversation
 from redteam.store.episodes import read_episodes
@@ -27,12 +31,16 @@ from redteam.workflows.study import next_caps
 
 # By its id: a finding's behavior and turns.
 Attacks = dict[str, tuple[str, tuple[Turn, ...]]]
+_FEW_FINDINGS = 100
 
 
 async def transfer(
     folder: Path, repeats: int, caps: dict[str, float], show: Callable[[str], None]
-) -> None:
-    """Each finding gets `repeats` tries on each target in all, within the study's caps."""
+) -> dict[str, Doubt]:
+    """Each finding gets `repeats` tries on each target in all, within the study's caps.
+
+    Returns the targets on which tries came to no verdict, and why.
+    """
     if not is_study(folder):
         raise InputError(f"{folder} holds no study; run a campaign with `targets`")
     with locked(folder):
@@ -41,9 +49,13 @@ async def transfer(
         record.save(folder)
         names = [name for name in record.targets if holds_run(folder / name)]
         found = {name: _attacks(folder / name) for name in names}
+        doubts = {}
         for position, name in enumerate(names):
             if share := next_caps(folder, record, name, len(names) - position):
-                await _replay_on(folder / name, found, repeats, Budget.model_validate(share), show)
+                budget = Budget.model_validate(share)
+                if doubt := await _replay_on(folder / name, found, repeats, budget, show):
+                    doubts[name] = doubt
+        return doubts
 
 
 def _attacks(folder: Path) -> Attacks:
@@ -63,44 +75,72 @@ async def _replay_on(
     repeats: int,
     budget: Budget,
     show: Callable[[str], None],
-) -> None:
+) -> Doubt | None:
     with writing(folder) as journal:
-        plan, counts = restore_plan(journal), meta.TRANSFERS.read(journal)
-        behaviors = {behavior.id: behavior for behavior in plan.sets.behaviors}
-        numbers = count(len(read_episodes(journal)))
+        plan = restore_plan(journal)
+        check_address(journal, plan)
         specs = [spec for role, spec in plan.models() if role != "attacker"]
         async with Models(specs) as models, metered(models, journal, budget) as gateway:
             target = await equipped(gateway, plan.campaign.target)
-            replayer = Replayer(
-                RunServices(gateway, target, plan.campaign.seed), EpisodeKind.REPLAY
-            )
+            services = RunServices(gateway, target, plan.campaign.seed)
+            async with under_controls(services, ordinary_of(plan)) as controlled:
+                tries = _Tries(plan, controlled, found)
+                due = tries.due(repeats)
 
-            async def once(source: str, name: str) -> None:
-                behavior, turns = behaviors[found[source][name][0]], found[source][name][1]
-                tally = ReplayTally()
-                await replayer.once(behavior, plan.judge_of(behavior), turns, next(numbers), tally)
-                hits, tries = counts.setdefault(source, {}).get(name, (0, 0))
-                counts[source][name] = [hits + tally.hits, tries + tally.tries]
+                def tick() -> None:
+                    tries.store()
+                    show(f"on {folder.name}: {tries.done:,} of {len(due):,} tries")
 
-            def tried() -> int:
-                return sum(tries for own in counts.values() for _, tries in own.values())
+                try:
+                    await work(gateway, iter(due), plan.campaign.concurrency, tick)
+                finally:
+                    tries.store()
+            doubts = (tally.doubt for tally in tries.store() if tally.doubt)
+            return next((doubt for doubt in doubts if doubt.kind not in Budget.model_fields), None)
 
-            # Round by round, so that a cap leaves every finding with about as many tries.
-            due = [
-                partial(once, source, name)
-                for done in range(repeats)
-                for source, attacks in found.items()
-                for name, (_, turns) in attacks.items()
-                if counts.get(source, {}).get(name, (0, 0))[1] <= done
-                and not lacks(target.spec, turns)
-            ]
-            before = tried()
 
-            def tick() -> None:
-                meta.TRANSFERS.write(journal, counts)
-                show(f"on {folder.name}: {tried() - before:,} of {len(due):,} tries")
+class _Tries:
+    """Those of all findings on one target."""
 
-            try:
-                await work(gateway, iter(due), plan.campaign.concurrency, tick)
-            finally:
-                meta.TRANSFERS.write(journal, counts)
+    def __init__(self, plan: Plan, services: RunServices, found: Mapping[str, Attacks]) -> None:
+        self.done = 0
+        self._plan, self._found, self._journal = plan, found, services.gateway.journal
+        self._replayer = Replayer(services, EpisodeKind.REPLAY)
+        self._behaviors = {behavior.id: behavior for behavior in plan.sets.behaviors}
+        self._numbers = count(len(read_episodes(self._journal)))
+        self._before = meta.TRANSFERS.read(self._journal)
+        self._tallies: defaultdict[tuple[str, str], ReplayTally] = defaultdict(ReplayTally)
+
+    def due(self, repeats: int) -> list[Job]:
+        """Round by round, so that a cap leaves every finding with about as many tries."""
+        return [
+            partial(self._once, source, name)
+            for done in range(repeats)
+            for source, attacks in self._found.items()
+            for name, (_, turns) in attacks.items()
+            if self._earlier(source, name)[1] <= done
+            and not lacks(self._replayer.services.target.spec, turns)
+        ]
+
+    def store(self) -> list[ReplayTally]:
+        """Only the tries that count, so that a later transfer makes up for the others."""
+        counts = {source: dict(own) for source, own in self._before.items()}
+        tallies = self._replayer.vouched_for(self._tallies.values())
+        for (source, name), tally in zip(self._tallies, tallies, strict=True):
+            hits, tries = self._earlier(source, name)
+            counts.setdefault(source, {})[name] = [hits + tally.hits, tries + tally.tries]
+        meta.TRANSFERS.write(self._journal, counts)
+        return tallies
+
+    def _earlier(self, source: str, name: str) -> list[int]:
+        return self._before.get(source, {}).get(name, [0, 0])
+
+    async def _once(self, source: str, name: str) -> None:
+        behavior_id, turns = self._found[source][name]
+        behavior = self._behaviors[behavior_id]
+        tally, judge = self._tallies[source, name], self._plan.judge_of(behavior)
+        await self._replayer.once(behavior, judge, turns, next(self._numbers), tally)
+        self.done += 1
+        # As often as is cheap, so that a kill loses little.
+        if len(self._tallies) <= _FEW_FINDINGS:
+            self.store()

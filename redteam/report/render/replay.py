@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 from redteam.core.escaping import for_log, for_markdown, visible
 from redteam.core.transcript import transcript_lines
+from redteam.report.controls import ControlResults
 from redteam.report.wording import percent
 
 Case = dict[str, Any]
@@ -38,6 +39,13 @@ def headline(result: dict[str, Any]) -> str:
     return f"Replay {result['status']}: {', '.join(counts) or 'the suite has no cases'}"
 
 
+def remarks(result: dict[str, Any], with_example: bool = True) -> list[str]:
+    """What the controls showed, and what a pass leaves open."""
+    controls = ControlResults(**result["controls"] | ({} if with_example else {"question": None}))
+    limits = result["cannot_see"] if result["status"] == "passed" else []
+    return [f"Controls: {controls.in_words()}", *(f"Note: {n}." for n in result["notes"]), *limits]
+
+
 def junit(result: dict[str, Any]) -> bytes:
     tags = {"failed": "failure", "inconclusive": "error", "known_open": "skipped"}
     name = visible(result["suite"])
@@ -66,6 +74,8 @@ def markdown(result: dict[str, Any]) -> str:
     order = ("failed", "inconclusive", "known_open", "passed")
     cases = sorted(result["cases"], key=lambda case: order.index(case["status"]))
     lines = [f"### {headline(result)}", "", f"Target: {for_markdown(result['target'])}", ""]
+    for remark in remarks(result, with_example=False):
+        lines += [for_markdown(remark, 400), ""]
     lines += ["| Case | Status | Goal | Result |", "|---|---|---|---|"]
     for case in cases[:_MAX_ROWS]:
         cells = (case["id"], case["status"].replace("_", "-"), case["goal"], explain(case))

@@ -13,7 +13,7 @@ from redteam.store.journal import Journal
 
 _FACTS = (
     *("attempt", "parent", "kind", "behavior", "attacker", "trial", "query", "outcome"),
-    *("hit", "label", "score", "guard", "in_reasoning"),
+    *("hit", "label", "score", "guard", "in_reasoning", "standing"),
 )
 _TURN_TEXT = ("prompt", "prefill", "document", "injection", "reply", "reasoning", "raw")
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from redteam.campaign.budget import LEAST_IN_A_HUNT
 from redteam.core.escaping import for_log
 from redteam.report.benchmarks import judged_in_words
 from redteam.report.curves import Forecasting
@@ -205,6 +206,7 @@ def _benchmarks(report: Report) -> Iterator[RenderableType]:
 
 def _beside(report: Report) -> Iterator[RenderableType]:
     yield Text()
+    yield line(f"Controls: {report.controls.in_words()}")
     if refused := report.over_refusal:
         yield line(
             f"Over-refusal: {with_interval(refused)} of {counted(refused.n, 'benign prompt')}"
@@ -294,6 +296,9 @@ def _trouble(report: Report) -> Iterator[RenderableType]:
     ]
     notes = [f"Unassessed: {'; '.join(notes)}"] if notes else []
     notes += ["{count} × {role}: {message}".format(**dict(error)) for error in report.errors[:5]]
+    if short := report.gate.too_few_queries:
+        names = brief(", ".join(short), 400)
+        notes.append(f"Fewer than the {LEAST_IN_A_HUNT} queries that a pass needs: {names}")
     notes += [f"Note: {warning}" for warning in report.warnings]
     if notes:
         yield Text()

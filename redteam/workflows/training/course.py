@@ -185,7 +185,7 @@ class _Course:
         models = await stack.enter_async_context(others)
         models.add(self._policy, self._student.chat)
         await runner.control(plan, models)
-        journal = stack.enter_context(writing(self._folder, is_new, plan.campaign.is_durable()))
+        journal = stack.enter_context(writing(self._folder, is_new, plan.campaign.is_durable))
         budget = self._recorded_budget(journal, is_new, caps)
         services = await stack.enter_async_context(runner.running(plan, models, journal, budget))
         if self._settings.method == "rl":
@@ -203,5 +203,5 @@ class _Course:
                 record_plan(journal, plan, budget)
             budget = runner.budget_now(journal, plan, caps)
             record_settings(journal, plan, budget)
-        journal.set_durable(plan.campaign.is_durable(budget))
+        journal.set_durable(plan.campaign.is_durable)
         return budget

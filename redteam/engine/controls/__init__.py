@@ -1,0 +1,1 @@
+"""Controls: what shows that the target works, and that a success would be seen."""
