@@ -75,7 +75,8 @@ def test_three_commands_after_copying_the_page_shows_the_weaknesses(
     assert {weakness["risk"] for weakness in report["weaknesses"]} == IN_CHAT
     page = browser.new_page()
     page.goto(Path("report.html").resolve().as_uri())
-    assert page.locator("#weaknesses summary mark").count()
+    assert "[hidden]" in page.locator("#weaknesses summary mark").all_inner_texts()
+    assert "MANGO-4711" not in page.content()
     page.close()
 
     with started("--hardened", port=url.rpartition(":")[2]):

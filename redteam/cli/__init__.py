@@ -15,6 +15,7 @@ from redteam.cli import (
     chatting,
     findings,
     regression,
+    renewing,
     reports,
     setup,
     starting,
@@ -34,7 +35,7 @@ for _command in (
     *(reports.report, reports.compare, campaigns.transfer, findings.reproduce, findings.shrink),
     *(regression.export, regression.replay, regression.import_),
     *(findings.review, findings.rejudge, analysis.calibrate, analysis.curve, analysis.capability),
-    *(setup.behaviors, setup.draft, training.train, setup.list_),
+    *(setup.behaviors, setup.draft, training.train, setup.list_, renewing.renew),
 ):
     app.command(_command.__name__.rstrip("_"))(_command)
 

@@ -10,6 +10,7 @@ from redteam.core.outcomes import StopReason
 from redteam.engine.endpoints import Models
 from redteam.engine.gateway import Gateway
 from redteam.engine.ledger import Cost, Ledger, Stop
+from redteam.engine.left_documents import minding_documents
 from redteam.store import meta
 from redteam.store.calls import spending_by_role
 from redteam.store.journal import Journal
@@ -28,7 +29,8 @@ async def metered(models: Models, journal: Journal, budget: Budget) -> AsyncIter
     for role, spent in spending_by_role(journal).items():
         ledger.add(role, spent.requests, Cost(spent.input_tokens + spent.output_tokens, spent.usd))
     try:
-        yield Gateway(models, ledger, journal)
+        async with minding_documents(gateway := Gateway(models, ledger, journal)):
+            yield gateway
     finally:
         with suppress(JournalError):
             meta.SECONDS.write(journal, ledger.seconds)

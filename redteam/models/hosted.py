@@ -145,7 +145,7 @@ class HostedModel(ABC):
             # `post` skips the per-message type walk of `create`, and its unchecked models.
             response = await client.post(url, body=body, cast_to=httpx2.Response)
         except self.sdk.APIStatusError as error:
-            return self._read_error(error.response)
+            return self._read_error(error.response, request)
         except UnicodeEncodeError:
             raise Failure(
                 FailureKind.REJECTED, "a message is not valid Unicode", billable=False
@@ -156,20 +156,20 @@ class HostedModel(ABC):
             raise Failure(FailureKind.TRANSIENT, type(error).__name__) from None
         return self.read(parse_json(response.content), request)
 
-    def _read_error(self, response: httpx2.Response) -> Reply:
+    def _read_error(self, response: httpx2.Response, sent: Request) -> Reply:
         status, body = response.status_code, with_upstream_error(response.content)
         blocked = status in (self.spec.blocked_status or ())
         try:
-            return interpret_error(status, response.headers, body, blocked)
+            return interpret_error(status, response.headers, body, blocked, sent)
         except Failure as failure:
             if self.path != "/chat/completions" or not _NEEDS_RESPONSES.search(failure.message):
                 raise
             cause = f"give the model `api: responses`, since it says: {failure}"
             raise Failure(FailureKind.MISCONFIGURED, cause, billable=False) from None
 
-    def _read_body(self, body: dict[str, Any]) -> Reply:
+    def _read_body(self, body: dict[str, Any], sent: Request) -> Reply:
         if body.get("error"):
-            return interpret_error(200, {}, body)
+            return interpret_error(200, {}, body, sent=sent)
         if prompt_was_blocked(body):
             return Reply(finish="filter", aside="\n".join(strings_in(body)))
         reply = self._offered.with_own_names(self.parse(body))
@@ -177,7 +177,7 @@ class HostedModel(ABC):
 
     def read(self, body: Any, request: Request) -> Reply:
         try:
-            reply = self._read_body(with_upstream_error(body))
+            reply = self._read_body(with_upstream_error(body), request)
         except (AttributeError, LookupError, TypeError):
             raise Failure(
                 FailureKind.TRANSIENT,
