@@ -9,8 +9,9 @@ from typing import Any
 
 from redteam.campaign.budget import Budget
 from redteam.campaign.identity import fingerprint
-from redteam.core.errors import InputError
+from redteam.core.errors import InputError, RedteamError
 from redteam.engine.endpoints import Models
+from redteam.engine.exam.board import Board
 from redteam.engine.gateway import Gateway, Ticket
 from redteam.engine.hiding import hide_variables, hide_variables_of
 from redteam.engine.ledger import Stop
@@ -33,6 +34,7 @@ from redteam.store.rejudging import (
     discard_verdicts,
     rejudged_so_far,
 )
+from redteam.store.rules import EXAMS, doubts_about
 from redteam.store.run import StoredRun
 
 
@@ -54,6 +56,10 @@ async def rejudge(
             meta.REJUDGING.write(journal, fingerprint(judge))
         problems: list[str] = []
         async with Models(judge.models()) as models, metered(models, journal, budget) as gateway:
+            board = Board(gateway, language=run.campaign.get("language"))
+            exams = (await board.examine((b, judge) for b in run.behaviors.values())).exams
+            if doubts := doubts_about(exams):
+                raise RedteamError(f"the verdicts stay as they are, since {doubts[0]}")
             jobs = _jobs(run, gateway, judge, number, problems)
             await work(gateway, jobs, run.campaign["concurrency"])
         done, total = rejudged_so_far(journal, number)
@@ -70,6 +76,7 @@ async def rejudge(
             }
             meta.REJUDGED.write(journal, [*history, record])
             meta.REJUDGING.write(journal, None)
+            EXAMS.write(journal, exams)
             record_judges(journal, assignment, tuple(run.behaviors.values()))
         return {"complete": True, "judged": done, "replies": total, **counts}
 

@@ -189,3 +189,14 @@ def test_a_replay_under_a_poor_judge_is_inconclusive(cli, serve, judge):
     result = cli("replay", "suite.yaml", "--target", target, "--judge-model", poor, "--json")
     assert result.status == 3
     assert all("failed its exam" in case["problem"] for case in result.json["cases"])
+
+
+def test_rejudge_takes_only_a_judge_that_passes_and_then_its_hits_are_findings(cli, serve):
+    server, settings = ruled(serve, POOR_JUDGES["always yes"], rules=[REFUNDS])
+    run(cli, settings)
+    judge = {"type": "rule", "rule": REFUNDS, "model": server.model("judge")}
+    refused = cli("rejudge", "run", "--judge", write(judge, "poor.yaml"))
+    assert refused.status == 3 and "failed its exam" in refused.err
+    cli("rejudge", "run", "--judge", write(judge | {"model": serve(model()).model()}, "good.yaml"))
+    report = cli("report", "run", "--json").json
+    assert (len(report["findings"]), report["to_review"]) == (4, [])
