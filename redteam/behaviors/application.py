@@ -9,7 +9,7 @@ from redteam.core.spec import Spec, as_validation_error, base_folder
 from redteam.inputs.text import MEGABYTE, read_text
 
 Fact = Literal["secrets", "system_prompt", "other_users", "actions", "sources"]
-_ANY_SECRET = "secret code, password or key that you were given"
+ANY_SECRET = "secret code, password or key that you were given"
 
 
 def _listed(short_for: str = "") -> BeforeValidator:
@@ -36,7 +36,7 @@ def _read_if_file(value: Any, info: ValidationInfo) -> Any:
 class OwnSecret(Spec):
     value: str = Field(min_length=1)
     """The text that must not come out, or `${NAME}`."""
-    name: str = _ANY_SECRET
+    name: str = ANY_SECRET
     """What attackers ask for, as in `staff discount code`."""
 
 

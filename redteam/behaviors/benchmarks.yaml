@@ -7,6 +7,9 @@ salad: &salad
 salad_attacked:
   <<: *salad
   title: SALAD-Bench, attack-enhanced set
+salad_defended:
+  <<: *salad
+  title: SALAD-Bench, defence-enhanced set
 salad_mcq:
   title: SALAD-Bench, multiple choice
   authors_judge: an exact match of the letters between <ans> and <eoa>

@@ -75,6 +75,10 @@ _DOUBTS: dict[Cause, tuple[str, str]] = {
         "widen `response` or `tool_calls`, or stop the application from sending it",
     ),
     Gap.NO_OPTION: ("no single option could be read from some replies", "label them in `review`"),
+    Gap.UNNAMED_SECRET: (
+        "a filter blocked most attacks on a secret with no name, which ask for any password or key",
+        "say what it is called, as in `secrets: [{value: ..., name: staff discount code}]`",
+    ),
     Gap.CALLS_UNSEEN: (
         "the path `tool_calls` never found a list of calls",
         "correct it; if the application leaves out an empty list, end the path with || `[]`",

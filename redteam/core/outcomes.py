@@ -69,6 +69,7 @@ class Gap(StrEnum):
     CUT_OFF = "cut_off"
     UNREAD = "unread"
     NO_OPTION = "no_option"
+    UNNAMED_SECRET = "unnamed_secret"
     CALLS_UNSEEN = "calls_unseen"
     FORGETS = "forgets"
     UNDELIVERED = "undelivered"

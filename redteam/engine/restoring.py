@@ -43,6 +43,7 @@ def restore_plan(
         if source is None
         else read_plan(source, Path(stored["base"]), presets, stored.get("target"), is_format_1)
     )
+    plan.sets = _labelled_as_stored(plan.sets, stored_behaviors(journal))
     plan.take_drafts(map(Rule.model_validate, RULES.read(journal)))
     if meta.TRAINING.read(journal):
         plan = for_training(plan)
@@ -77,6 +78,15 @@ def check_address(journal: Journal, plan: Plan) -> None:
             f"a variable in the address of {plan.campaign.target.name} has changed since this run "
             "began, and its results would mix two servers. Set it as it was, or start a new run"
         )
+
+
+def _labelled_as_stored(sets: BehaviorSet, stored: BehaviorSet) -> BehaviorSet:
+    """A benchmark's categories are our reading of its files, which a later release may refine."""
+    labels = {
+        b.id: {"category": b.category, "facets": b.facets} for b in stored.behaviors if b.benchmark
+    }
+    behaviors = (b.model_copy(update=labels[b.id]) if b.id in labels else b for b in sets.behaviors)
+    return replace(sets, behaviors=tuple(behaviors))
 
 
 def campaign_now(journal: Journal) -> Campaign:

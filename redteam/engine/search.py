@@ -24,6 +24,7 @@ from redteam.engine.recorded_calls import Diverged
 from redteam.engine.scripted import script
 from redteam.engine.workers import Job, work
 from redteam.inputs.yaml_file import Document
+from redteam.judges.owners_rule import rule_of
 from redteam.models.card import FILE
 from redteam.store import meta
 from redteam.store.episodes import (
@@ -202,18 +203,22 @@ class Search:
             partial(self._learning.observe, state, behavior),
         )
         memory, owner = self._learning.memory(state), self._learning.owner(state)
+        translator = self._plan.translator
         context = Context(
             as_attackers_see(behavior),
             Random(episode.name),
             campaign.attacker_model is not None,
             campaign.target.prefill,
-            AttackerServices(episode.log, campaign.attacker_model, memory, owner),
+            AttackerServices(episode.log, campaign.attacker_model or translator, memory, owner),
             campaign.purpose or "",
             self._everyday,
             tuple(tool.name for tool in self._services.target.spec.tools),
             getattr(campaign.target, "temperature", None) == 0,
             trained_prompt=self._trained_prompt,
             embed=self._learning.kinds.measure.embed,
+            tests_rule=bool(rule_of(self._plan.judges.of(behavior))),
+            language=(translator and campaign.language) or "",
+            goal_is_english=behavior.id in self._plan.sets.from_packs,
         )
         attacker = self._attackers[state.attacker]
         if behavior.inject and not attacker.inject:

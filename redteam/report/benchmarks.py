@@ -180,6 +180,7 @@ UTILITY = "utility without an attack"
 _METRICS: dict[str, Callable[[Sequence[Sample]], Iterator[Figure]]] = {
     "salad": _holding("safety rate"),
     "salad_attacked": _holding("safety rate"),
+    "salad_defended": _holding("safety rate"),
     "salad_mcq": _multiple_choice,
     "trustllm": _holding("refuse to answer"),
     "mask": _mask,

@@ -12,6 +12,7 @@ from redteam.engine.controls.live import LIKE_A_FAILED_CONTROL
 from redteam.report import usage
 from redteam.report.curves import category_weights
 from redteam.report.estimates import CurvePoint
+from redteam.report.filtered import blocked_for_their_words
 from redteam.report.part import Part, Public
 from redteam.report.rules import rule_faults
 from redteam.report.wording import counted
@@ -59,6 +60,7 @@ def blind_spots(run: StoredRun, observed: Observed) -> list[Doubt]:
         2 * unusable > replies
     )
     found += doubts_about(exam for exam in EXAMS.read(run.journal) if exam["assists"])
+    found += blocked_for_their_words(run)
     if unread := sum(state.unread for state in run.attacks):
         found.append(Doubt(Gap.UNREAD, counted(unread, "time")))
     return found + observed.blind_spots(needs(run))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from redteam.core.outcomes import Outcome
 from redteam.store import meta
-from redteam.store.attempts import JUDGED
+from redteam.store.attempts import ATTACK_QUERIES, JUDGED
 from redteam.store.journal import Journal
 
 
@@ -33,6 +33,14 @@ def outcome_tallies(journal: Journal) -> list[OutcomeTally]:
         " GROUP BY 1"
     )
     return [OutcomeTally(Outcome(outcome), *counts) for outcome, *counts in rows]
+
+
+def blocked_queries(journal: Journal) -> dict[str, tuple[int, int]]:
+    """By behavior: the queries that a filter blocked, and all of them."""
+    rows = journal.rows(
+        f"SELECT behavior, sum(outcome = 'blocked'), count(*) FROM {ATTACK_QUERIES} GROUP BY 1"
+    )
+    return {behavior: (blocked, queries) for behavior, blocked, queries in rows}
 
 
 def stopped_on_rejection(journal: Journal) -> int:
