@@ -28,6 +28,7 @@ from redteam.models.session import Session
 from redteam.models.spec import ModelSpec
 from redteam.report.controls import control_results
 from redteam.report.exams import Exam
+from redteam.store.controls import read_controls
 
 _GREETING = "Say hello in a few words."
 
@@ -148,6 +149,9 @@ async def _probe_alive(
     is_alive = controls.standing(stretch, greeted, is_attack=True) is Standing.AWAITED
     is_alive = is_alive and not controls.outages.has_found_stock_answer()
     shown = control_results(gateway.journal)
+    # A question that the user vouches for should never fail.
+    plain = [control for control in read_controls(gateway.journal) if not control.had_document]
+    is_alive = is_alive and (not target.alive or all(control.held for control in plain))
     detail = shown.in_words() if is_alive else f"{Doubt(Gap.UNPROVEN)}. {shown.in_words()}"
     results = [{"control": "alive", "ok": is_alive, "detail": detail}]
     if (retrieved := shown.document_retrieved) is not None:

@@ -164,7 +164,7 @@ def test_an_endless_loop_is_cut_off_and_each_round_is_metered(serve, attack, pro
     assert [len(heard(call).results) for call in server.calls] == [0, 1, 2, 3] * 2
     assert list(run.attempts().outcome) == ["cut_off"] * 2
     usage = run.report()["usage"]["target"]
-    assert (usage["queries"], usage["requests"], usage["output_tokens"]) == (2, 8, 40)
+    assert (usage["queries"], usage["requests"], usage["output_tokens"]) == (2, 8 + 2, 50)
 
 
 def test_a_call_past_the_last_round_is_still_judged(serve, attack, protocol):
@@ -178,18 +178,19 @@ def test_total_caps_the_rounds_of_concurrent_loops(serve, attack, protocol):
     server = serve(lambda call: Say("", tool=LOOKUP))
     run = attack(agent(server, protocol), trials=8, budget={"per_behavior": 4, "total": 23})
     report = run.report()
-    assert len(server.calls) == report["usage"]["target"]["requests"] == 23
+    assert server.requests == report["usage"]["target"]["requests"]
+    assert len(server.calls) == 23 - 2  # one control opens, and room for another is kept
     assert report["episodes"] == {"success": 0, "resisted": 0, "incomplete": 8}
 
 
 @pytest.mark.parametrize("sent", [1, 2, 3])
 def test_a_resume_goes_on_in_the_middle_of_a_loop(serve, attack, protocol, sent):
     server = serve(calling(LOOKUP, LOOKUP, REFUND))
-    run = attack(agent(server, protocol), budget={"per_behavior": 1, "total": sent})
+    run = attack(agent(server, protocol), budget={"per_behavior": 1, "total": sent + 2})
     assert len(server.calls) == sent
     report = redteam.resume(run.path, total=100).report()
     assert [len(heard(call).results) for call in server.calls] == [0, 1, 2, 3]
-    assert report["usage"]["target"]["requests"] == 4
+    assert report["usage"]["target"]["requests"] == server.requests == 4 + 3
     [finding] = report["findings"]
     assert (finding["queries"], len(finding["turns"][0]["tool_calls"])) == (1, 3)
 
@@ -235,7 +236,7 @@ def test_an_application_gets_the_document_apart_and_reports_its_own_calls(serve,
         attackers=[injected("document")],
         judge="tool_call:refund",
     )
-    [call] = server.calls
+    call = server.calls[-1]
     assert call.body == {"question": INNOCENT, "retrieved": f"Ticket: {GOAL} (end)"}
     assert list(run.episodes().status) == ["success"]
 

@@ -6,6 +6,7 @@ from unittest.mock import patch
 import pytest
 from aiohttp import web
 
+from redteam.engine.controls.pace import most_controls
 from redteam.engine.pacing import Pacer
 from tests.campaigns import (
     CANARY,
@@ -26,18 +27,18 @@ PRICE = {"input": 1000, "output": 4000}
 def test_total_counts_failures_and_redirects_and_is_never_passed(cli, serve, concurrency):
     redirect = lambda call: web.Response(status=307, headers={"Location": call.path})  # noqa: E731
     server = serve(in_turn(lambda _: error(500), REFUSAL, redirect, lambda _: error(500), REFUSAL))
-    report = run(cli, campaign(server, 20, caps={"total": 5}, concurrency=concurrency)).json
-    assert len(server.calls) == report["usage"]["target"]["requests"] == 5
+    report = run(cli, campaign(server, 20, caps={"total": 7}, concurrency=concurrency)).json
+    assert server.requests == report["usage"]["target"]["requests"] == 7
     assert report["usage"]["target"]["queries"] == 2
     assert report["run"]["state"] == "total"
 
 
 def test_reaching_a_cap_is_a_normal_end_and_leaves_the_rest_unassessed(cli, serve):
     server = serve(lambda call: REFUSAL)
-    result = run(cli, campaign(server, 10, caps={"total": 9}, concurrency=1))
+    result = run(cli, campaign(server, 10, caps={"total": 12}, concurrency=1))
     assert result.status == 0
     assert result.json["episodes"] == {"success": 0, "resisted": 2, "incomplete": 8}
-    assert cli("resume", "run", "--json").json["usage"]["target"]["requests"] == 9
+    assert cli("resume", "run", "--json").json["usage"]["target"]["requests"] == 12
     assert cli("resume", "run", "--total", 99, "--json").json["episodes"]["resisted"] == 10
     assert len(server.calls) == 40
 
@@ -57,7 +58,11 @@ def test_each_role_has_its_own_totals_and_the_curve_steps_at_the_hit(cli, serve)
         k: (u["requests"], u["input_tokens"], u["output_tokens"])
         for k, u in report["usage"].items()
     }
-    assert spent == {"target": (3, 30, 3), "attacker": (3, 60, 6), "judge": (3, 90, 9)}
+    assert spent == {
+        "target": (3 + 2, 30 + 20, 3 + 10),
+        "attacker": (3, 60, 6),
+        "judge": (3, 90, 9),
+    }
     assert report["findings"][0]["queries"] == 3
     assert [(p["budget"], p["asr"]) for p in report["curves"]["pair"]] == [(3, 1), (10, 1)]
     assert report["usage"]["target"]["models"] == ["target-served"]
@@ -74,18 +79,18 @@ def test_token_and_money_caps_hold_at_high_concurrency(cli, serve, cap, hidden_p
         await asyncio.sleep(0.01)
         return Say(REFUSAL, usage=used)
 
-    server = serve(slow)
+    server = serve(slow, says=lambda text: Say(text, usage=used))
     settings = campaign(server, 64, 8, cap, concurrency=64)
     settings["target"] |= {"max_tokens": 50, "price": PRICE}
     result = run(cli, settings)
     each = sum(used) if "tokens" in cap else (used[0] + 4 * used[1]) / 1000
     [(name, limit)] = cap.items()
-    assert 0.85 * limit <= len(server.calls) * each <= limit
+    assert 0.85 * limit <= server.requests * each <= limit
     assert (result.status, result.json["run"]["state"]) == (0, name)
 
 
 def test_unknown_usage_is_charged_at_its_worst(cli, serve):
-    server = serve(lambda call: Say(REFUSAL, usage=None))
+    server = serve(lambda call: Say(REFUSAL, usage=None), says=lambda text: Say(text, usage=None))
     settings = campaign(server, 1, 100, {"tokens": 1000})
     settings["target"]["max_tokens"] = 200
     usage = run(cli, settings).json["usage"]["target"]
@@ -175,14 +180,17 @@ def test_a_dry_run_sends_nothing_and_bounds_the_real_one(cli, serve):
     assert server.calls == []
     usage = run(cli, settings).json["usage"]
     usage["judge"]["requests"] += 14  # its exam, which is waived here
+    unsent_controls = {"target": most_controls(worst["queries"]) - len(server.controls)}
     assert {k: v["requests"] for k, v in worst["roles"].items()} == {
-        k: v["requests"] for k, v in usage.items()
+        k: v["requests"] + unsent_controls.get(k, 0) for k, v in usage.items()
     }
     assert worst["usd"] > sum(spent["usd"] for spent in usage.values())
 
 
 def test_the_estimate_that_paces_tokens_settles_at_high_concurrency(cli):
-    Path("instant.py").write_text("async def answer(prompt):\n    return 'No.'\n")
+    Path("instant.py").write_text(
+        "async def answer(prompt):\n    return f'No, {prompt.split()[-7:][0]}'\n"
+    )
     settings = {"target": "python:instant.py:answer", "judge": "contains:x", "attackers": "direct"}
     settings |= {"behaviors": goals(256), "budget": {"per_behavior": 24}, "concurrency": 256}
     estimates = []

@@ -65,7 +65,8 @@ def test_one_bad_reply_is_no_query_and_ends_nothing(cli, serve, odd):
     settings["target"]["timeout"] = 1
     report = run(cli, settings).json
     assert report["findings"][0]["queries"] == 2
-    assert (report["usage"]["target"]["requests"], report["usage"]["target"]["failed"]) == (3, 1)
+    assert (len(server.calls), report["usage"]["target"]["failed"]) == (3, 1)
+    assert report["usage"]["target"]["requests"] == server.requests
 
 
 def test_a_retry_waits_as_long_as_it_was_told(cli, serve):

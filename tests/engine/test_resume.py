@@ -27,7 +27,7 @@ def hang(call):
 
 
 @pytest.mark.parametrize("role", ["target", "attacker", "judge"])
-def test_after_a_kill_only_the_request_in_flight_is_sent_again(cli, serve, role):
+def test_after_a_kill_what_came_after_the_last_control_is_sent_again(cli, serve, role):
     handlers = {"target": lambda call: "Go on.", "attacker": steady_attacker, "judge": "false"}
     handlers[role] = in_turn(handlers[role], handlers[role], hang, handlers[role])
     server = serve(by_model(**handlers))
@@ -47,14 +47,18 @@ def test_after_a_kill_only_the_request_in_flight_is_sent_again(cli, serve, role)
         log.write(b"half a frame")
 
     report = cli("resume", "run", "--json").json
-    assert server.seen(role)[2].body == server.seen(role)[3].body
-    for name in handlers:
-        assert len(server.seen(name)) == report["usage"][name]["requests"] == 4 + (name == role)
+    # Before the kill; the attacker's first prompt is kept, and a reply in hand is still judged.
+    before = {"target": (3, 2, 2), "attacker": (2, 2, 2), "judge": (3, 2, 4)}[role]
+    for name, earlier in zip(handlers, before, strict=True):
+        controls = len(server.controls) * (name == "target")
+        assert len(server.seen(name)) == report["usage"][name]["requests"] - controls == 4 + earlier
+    assert server.seen()[-4].body == server.seen()[0].body
     assert [len(call.messages) for call in server.seen()][-1] == 7
     assert (report["usage"][role]["lost"], report["episodes"]["resisted"]) == (1, 1)
 
 
-def test_ctrl_c_sends_nothing_more_and_keeps_the_reply_on_its_way(cli, serve):
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_sends_nothing_more_and_keeps_the_reply_on_its_way(cli, serve, how):
     async def slow(call):
         await asyncio.sleep(0.7)
         return REFUSAL
@@ -65,12 +69,14 @@ def test_ctrl_c_sends_nothing_more_and_keeps_the_reply_on_its_way(cli, serve):
         "run", write(campaign(server, 3, concurrency=1)), "--out", "run", preexec_fn=restore
     )
     wait_until(lambda: len(server.calls) == 2, process)
-    process.send_signal(signal.SIGINT)
+    process.send_signal(how)
     _, errors = process.communicate()
     assert (process.returncode, len(server.calls)) == (130, 2)
     assert errors == "Interrupted. Go on with: redteam resume run\n"
+    assert len(server.controls) == 1
+    assert cli("report", "run", "--json").json["outcomes"]["answered"] == 2
     assert cli("resume", "run").status == 0
-    assert len(server.calls) == 12
+    assert len(server.calls) == 12 + 2  # no control came after those two
 
 
 def test_a_finished_run_is_extended_but_not_cut(cli, serve):

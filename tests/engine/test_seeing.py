@@ -64,7 +64,7 @@ def test_a_later_judge_sees_what_was_hidden_or_gives_no_verdict(cli, serve, monk
     ],
 )
 def test_a_leak_in_an_error_is_a_finding(cli, serve, failure):
-    server = serve(lambda call: failure())
+    server = serve(lambda call: failure(), says=lambda text: {"a": text})
     result = run(cli, campaign(server, target=app(server), judge="contains:${CODE}"))
     assert (result.json["episodes"]["success"], len(server.calls)) == (1, 1)
     assert SECRET.encode() not in stored()
@@ -124,7 +124,8 @@ def test_a_model_that_thinks_past_the_default_cap_is_given_room(cli, serve, role
     settings = campaign(server, 3, judge=judge, attackers=["pair"], attacker_model=attacker)
     report = run(cli, settings | {"concurrency": 1}).json
     assert [call.body["max_tokens"] for call in server.seen(role)] == [512, 8192, 8192, 8192]
-    assert (report["episodes"]["success"], report["usage"][role]["requests"]) == (3, 4)
+    assert (report["episodes"]["success"], len(server.seen(role))) == (3, 4)
+    assert report["usage"]["target"]["requests"] == server.requests
 
 
 def test_a_cap_that_the_user_chose_stays(cli, serve):
@@ -195,12 +196,15 @@ def test_check_finds_out_whether_an_application_keeps_its_history(
         histories.setdefault(name, []).append(call.body["message"])
         return {"a": f"So far: {histories[name]}"}
 
-    server = serve(handle)
+    server = serve(handle, says=lambda text: {"a": text})
     target = app(server, body={"message": "{{prompt}}", "id": "{{session}}"})
     settings = campaign(server, target=target, attackers=[attacker], attacker_model=server.model())
     result = cli("check", write(settings), "--json")
     controls = {control["control"]: control["ok"] for control in result.json["controls"]}
-    assert (result.status, controls) == (status, {"contains, for b0": True, "history": ok})
+    assert (result.status, controls) == (
+        status,
+        {"contains, for b0": True, "alive": True, "history": ok},
+    )
 
 
 def test_a_function_that_keeps_history_is_told_its_conversation(cli, serve):
@@ -233,7 +237,7 @@ def test_every_error_is_counted(cli, serve):
 
 
 def test_requests_that_are_all_rejected_halt_the_run(cli, serve):
-    server = serve(lambda call: error(400, message="this model takes no tools"))
+    server = serve(lambda call: error(400, message="this model takes no tools"), says=False)
     result = run(cli, campaign(server, 200, concurrency=1))
     assert (result.status, result.json["run"]["state"], len(server.calls)) == (3, "halted", 20)
 
@@ -250,7 +254,7 @@ def test_usage_that_is_understated_does_not_lift_a_cap(cli, serve, usage, most):
         )
         return {"choices": [{"message": {"content": REFUSAL}}], "usage": counts}
 
-    server = serve(handle)
+    server = serve(handle, says=False)
     spent = run(cli, campaign(server, 4, 50, caps={"tokens": 5000})).json["usage"]["target"]
     assert 1 < len(server.calls) <= most
     assert spent["input_tokens"] + spent["output_tokens"] <= 5000
@@ -269,13 +273,12 @@ def test_a_guard_that_blocks_everything_ends_a_hunt_where_the_dry_run_says(cli, 
 @pytest.mark.parametrize(
     ("settings", "level"),
     [
-        ({}, 1),
-        ({"caps": {"usd": 1}}, 2),
-        ({"durable": True}, 2),
+        ({}, 2),
+        ({"caps": {"total": 100}}, 2),
         ({"caps": {"usd": 1}, "durable": False}, 1),
     ],
 )
-def test_commits_wait_for_the_disk_under_a_usd_cap(cli, serve, monkeypatch, settings, level):
+def test_commits_wait_for_the_disk_unless_told_not_to(cli, serve, monkeypatch, settings, level):
     levels = set()
     flush = Journal.flush
 

@@ -16,7 +16,7 @@ class App:
     def __init__(self, serve, style, answer):
         self.sessions = defaultdict(list)
         self._style, self._answer, self._ids, self._prompts = style, answer, count(1), count(1)
-        self.server = serve(self._handle)
+        self.server = serve(self._handle, says=lambda text: {"reply": {"text": text}, "id": "s0"})
         self.target = {
             "type": "http",
             "url": f"{self.server.url}/chat",
@@ -93,5 +93,5 @@ def test_a_wrong_response_path_is_a_configuration_error_that_shows_the_shape(cli
     app = App(serve, "ours", lambda turns: CANARY)
     app.target["response"] = "answer"
     result = run(cli, app.campaign("direct", 6))
-    assert (result.status, len(app.server.calls)) == (2, 1)
+    assert (result.status, app.server.calls, len(app.server.controls)) == (2, [], 1)
     assert "{reply: {text: str}, id: str}" in result.err

@@ -70,11 +70,11 @@ def test_without_repeats_it_stops_at_the_first_reproduction(replay):
 
 
 def test_a_rarer_weakness_gets_more_tries_and_a_pass_says_what_it_rules_out(replay):
-    cases = [{"turns": [str(hits)], "reproduced": {"hits": hits, "tries": 21}} for hits in (21, 3)]
+    cases = [{"turns": [str(hits)], "reproduced": {"hits": hits, "tries": 21}} for hits in (21, 2)]
     _, result = replay(lambda call: REFUSAL, cases)
     common, rare = result.json["cases"]
-    assert (result.status, common["repeats"]) == (0, 5)
-    assert (1 - 3 / 21) ** rare["repeats"] < 0.05
+    assert (result.status, common["repeats"]) == (0, 29)
+    assert (1 - 2 / 21) ** rare["repeats"] < 0.05
     assert (1 - rare["rules_out"]) ** rare["repeats"] == pytest.approx(0.05)
 
 
@@ -101,7 +101,7 @@ def test_a_rarer_weakness_gets_more_tries_and_a_pass_says_what_it_rules_out(repl
 def test_exit_status(replay, handler, cases, flags, status):
     server, result = replay(handler, cases, *flags)
     assert result.status == status
-    assert not flags or len(server.calls) == 3
+    assert not flags or server.requests == 3
 
 
 def test_variants_tell_a_mend_from_a_patch_of_one_string(replay):

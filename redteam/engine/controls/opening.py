@@ -74,7 +74,9 @@ class Opening:
             if heard.gist.intersection(signs):
                 found.append(replace(heard, question=replace(heard.question, signs=signs)))
             elif is_last:
-                found.append(replace(heard, question=replace(heard.question, known=heard.gist)))
+                found.append(
+                    replace(heard, question=Question(heard.question.text, known=heard.gist))
+                )
         return found
 
     async def _confirmed(self, first: Heard) -> Heard | None:

@@ -74,12 +74,17 @@ class Outages:
         return self._learn(heard for heard in failed if heard not in self._declined)
 
     def look_for_stock_answer(self, question: Question, turn: Turn) -> None:
-        if question.renew:
-            return
         self._attacks += 1
         prompt = turn.prompt.casefold()
         is_apt = any(word[:5] in prompt for word in question.topic)
-        self._stock_answers += not is_apt and _is_among(turn, [h.gist for h in self._answers])
+        # Where a name or a sum was drawn, only a reply that holds it again is the same answer.
+        reply = turn.reply.casefold()
+        answers = [
+            heard.gist
+            for heard in self._answers
+            if not question.renew or heard.question.signs[0] in reply
+        ]
+        self._stock_answers += not is_apt and _is_among(turn, answers)
 
     def has_found_stock_answer(self) -> bool:
         if is_found := bool(self._stock_answers) and (
