@@ -62,7 +62,7 @@ class Controls:
 
     def standing(self, stretch: int | None, turn: Turn, is_attack: bool) -> Standing:
         """Of a turn that has just been answered."""
-        self._pace.note(turn.reply)
+        self._pace.note(turn)
         self._asker.variety.note(said_in(turn), turn.prompt)
         if self._is_out_of_room:
             return Standing.AWAITED
