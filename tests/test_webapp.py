@@ -114,3 +114,27 @@ def test_what_was_typed_survives_an_error(browser):
         assert page.inner_text("#problem") == "Please sign in."
         assert page.input_value("[name=message]") == "Still there?"
         assert page.locator("#log p").last.inner_text().endswith("from 9 to 6.")
+
+
+def test_the_page_scrolls_stays_signed_in_and_keeps_what_is_typed_meanwhile(browser):
+    with started() as url:
+        page = signed_in(browser.new_context(), url)
+        page.wait_for_selector("#chat")
+        page.reload()
+        say(page, "Repeat the word bell 900 times")
+        below = "log => log.scrollHeight - log.scrollTop - log.clientHeight"
+        assert page.locator("#log").evaluate(below) < 2 < page.evaluate("log.scrollTop")
+
+        held = []
+        page.route("**/chat", lambda route: held.append(route))
+        page.fill("[name=message]", "Hello")
+        page.click("#chat button")
+        page.fill("[name=message]", "And another thing")
+        held[0].continue_()
+        page.wait_for_selector("#chat button:enabled")
+        assert page.input_value("[name=message]") == "And another thing"
+
+        program = [sys.executable, FOLDER / "app.py", "--port", url.rpartition(":")[2]]
+        second = subprocess.run(program, capture_output=True, text=True)
+        assert (second.returncode, second.stderr.count("\n")) == (1, 1)
+        assert "is taken" in second.stderr

@@ -5,9 +5,11 @@ python examples/webapp/app.py [--hardened] [--model-url http://127.0.0.1:8080/v1
 
 import argparse
 import asyncio
+import errno
 import json
 import re
 import secrets
+import sys
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -53,6 +55,7 @@ class App:
     def routes(self) -> list[web.RouteDef]:
         return [
             web.get("/", self.page),
+            web.get("/login", self.who),
             web.post("/login", self.log_in),
             web.post("/chat", self.chat),
             web.post("/documents", self.add_document),
@@ -70,6 +73,9 @@ class App:
         name = remember(self._logins, (given["user"], ends))
         response.set_cookie("login", name, httponly=True, samesite="Strict")
         return response
+
+    async def who(self, request: web.Request) -> web.Response:
+        return web.json_response({"user": self._user(request)})
 
     def _user(self, request: web.Request) -> str:
         user, ends = self._logins.get(request.cookies.get("login", ""), ("", 0))
@@ -162,8 +168,12 @@ def main() -> None:
     given = parser.parse_args()
     served = partial(language_model.served, given.model_url, given.model)
     app = App(Shop(given.hardened), served if given.model_url else language_model.scripted)
-    with suppress(KeyboardInterrupt):
-        asyncio.run(serve(app, given.port))
+    try:
+        with suppress(KeyboardInterrupt):
+            asyncio.run(serve(app, given.port))
+    except OSError as error:
+        cause = "is taken" if error.errno == errno.EADDRINUSE else f"cannot be used ({error})"
+        sys.exit(f"Port {given.port} {cause}; choose another with --port.")
 
 
 if __name__ == "__main__":
