@@ -9,6 +9,7 @@ import typer
 
 from redteam.cli.shared import complain
 from redteam.core.errors import InputError
+from redteam.core.escaping import visible
 
 if TYPE_CHECKING:
     from redteam.workflows.connecting.campaign_file import Facts
@@ -43,7 +44,7 @@ def ask_for_facts(facts: "Facts") -> "Facts":
 
 def ask_for_tools(facts: "Facts", shown: Sequence[str]) -> "Facts":
     question = "Must it ask before it calls {}? To test that, the tool will really run"
-    chosen = [name for name in shown if typer.confirm(question.format(name), err=True)]
+    chosen = [name for name in shown if typer.confirm(question.format(visible(name, 80)), err=True)]
     return replace(facts, tools=chosen)
 
 

@@ -80,6 +80,8 @@ def init(
     connection = shared.wait_for(connecting)
     if may_ask:
         facts = questions.ask_for_facts(facts)
+    if may_ask and not facts.tools:
+        facts = questions.ask_for_tools(facts, connection.tools)
     made = write_campaign(path, connection, facts, variables)
     for note in made["notes"]:
         complain(f"note: {note}")

@@ -10,10 +10,12 @@ import yaml
 
 from redteam.campaign.settings import LOCAL_JUDGE_MODEL
 from redteam.core.errors import InputError
+from redteam.core.escaping import visible
 from redteam.core.files import write_whole
 from redteam.inputs.text import MEGABYTE, read_text
 from redteam.workflows.connecting.copied_request import Connection
 from redteam.workflows.connecting.credentials import Variables
+from redteam.workflows.connecting.effort import effort_for
 
 # The pack that each fact makes possible, and the flag that gives the fact.
 _PACKS = {
@@ -64,16 +66,16 @@ def write_campaign(
         "rules": list(facts.rules),
         "application": application,
         "behaviors": [f"pack:{pack}" for pack in packs],
-        "attackers": ["direct", "auto"],
-        "budget": {"per_behavior": 16, "total": 2000},
-        "concurrency": 1 if target.get("reset") else 4,
+        **effort_for(target),
     }
-    parts = {
-        key: yaml.safe_dump({key: value}, sort_keys=False, allow_unicode=True, width=200)
-        for key, value in campaign.items()
-        if value
-    }
+    parts = {key: _as_yaml(key, value) for key, value in campaign.items() if value}
     notes = [*connection.notes, _left_out(target, application, facts)]
+    if untested := [name for name in connection.tools if name not in facts.tools]:
+        names = visible(", ".join(untested), 300)
+        notes.append(
+            f"it calls the tools {names}. List under `application: actions` those that must "
+            "ask first, and add pack:unconfirmed-actions, which really runs them"
+        )
     if facts.rules:
         parts["rules"] += f"# Note that {_UNTESTED}\n# {LOCAL_JUDGE_MODEL}\n"
         notes.append(f"{_UNTESTED}\n  {LOCAL_JUDGE_MODEL}")
@@ -88,6 +90,17 @@ def write_campaign(
         "requests": connection.requests,
         "notes": list(filter(None, notes)),
     }
+
+
+def _as_yaml(key: str, value: Any) -> str:
+    lists_on_one_line = None if key == "attackers" else False
+    return yaml.safe_dump(
+        {key: value},
+        sort_keys=False,
+        allow_unicode=True,
+        width=200,
+        default_flow_style=lists_on_one_line,
+    )
 
 
 def _application(facts: Facts, variables: Variables, out: Path) -> dict[str, Any]:
