@@ -36,7 +36,9 @@ class Chromium:
     async def lease(self, state: State | None) -> Lease:
         """To be handed back to `resting`."""
         await self._started()
-        return self.resting.take(state) or Lease(await self.new_context(state), state)
+        if used := await self.resting.take(state):
+            return used
+        return Lease(await (await self.new_context(state)).new_page(), state)
 
     async def new_context(self, state: State | None) -> BrowserContext:
         browser = await self._started()
@@ -47,6 +49,7 @@ class Chromium:
                 accept_downloads=False,
                 service_workers="allow" if self._visible else "block",
                 no_viewport=self._visible,
+                reduced_motion="reduce",
             )
         except Error as error:
             if state and browser.is_connected():

@@ -4,6 +4,7 @@ const UNREAD = "script, style, template, noscript, svg, select, head";
 const CONTROLS = 'button, [role="button"], time';
 const RUNS_CODE = "script, iframe, object, embed";
 const LOADS = ["src", "srcset", "poster", "data", "background"];
+const LEFT_FOR_SCREEN_READERS = 900;
 const LONGEST_TEXT = 1 << 20;
 
 const parentOf = (node) => node.assignedSlot ?? node.parentElement ?? node.parentNode?.host ?? null;
@@ -32,8 +33,8 @@ function allElements(root = document, found = []) {
 
 function isShown(element) {
   if (!element.checkVisibility({ visibilityProperty: true })) return false;
-  const { width, height } = element.getBoundingClientRect();
-  return width > 1 && height > 1;
+  const { width, height, right } = element.getBoundingClientRect();
+  return width > 1 && height > 1 && right > -LEFT_FOR_SCREEN_READERS;
 }
 
 // Whether a person could click it: nothing lies over it, and it has not been faded or slid away.

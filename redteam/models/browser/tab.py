@@ -49,19 +49,24 @@ class Tab:
     @classmethod
     async def blank(cls, chromium: Chromium, spec: BrowserSpec) -> Self:
         lease = await chromium.lease(read_state(spec.state) if spec.state else None)
-        return cls(spec, await lease.new_page(), partial(chromium.resting.put, lease))
+        return cls(spec, lease.page, partial(chromium.resting.put, lease))
 
     async def _answer_dialog(self, dialog: Dialog) -> None:
         with suppress(Error):
-            await (dialog.accept() if self.is_resetting else dialog.dismiss())
+            is_wanted = self.is_resetting or dialog.type == "beforeunload"
+            await (dialog.accept() if is_wanted else dialog.dismiss())
 
     async def load(self) -> None:
         try:
             response = await self.page.goto(expand_url(self.spec.url), wait_until="commit")
         except Error as error:
-            cause = f"the page did not load: {cause_of(error).partition(' at ')[0]}"
-            raise Failure(FailureKind.TRANSIENT, cause, billable=False) from None
-        status = response.status if response else 200
+            # The browser takes a failing status with no page for an error of its own.
+            status = max((call.status or 0 for call in self.traffic.calls.values()), default=0)
+            if status < 400:
+                cause = f"the page did not load: {cause_of(error).partition(' at ')[0]}"
+                raise Failure(FailureKind.TRANSIENT, cause, billable=False) from None
+        else:
+            status = response.status if response else 200
         if status in SIGNED_OUT_STATUS or (status == 403 and self.spec.state):
             raise signed_out(f"the page answered HTTP {status}")
         if status >= 400:
@@ -254,7 +259,7 @@ class Tab:
         if self.page.is_closed():
             raise error
 
-    async def view(self, **instead: str) -> View | None:
+    async def view(self, **instead: str | list[str]) -> View | None:
         selectors = self.spec.model_dump(include={"reply", "ignore", "busy", "error"}, mode="json")
         shown = await self.call("read", selectors | instead)
         return View(**shown) if shown else None
@@ -271,6 +276,8 @@ class Tab:
         if self.is_open:
             self.is_open = False
             await self._release()
+            self.page.remove_listener("dialog", self._answer_dialog)
+            self.traffic.stop()
 
 
 @asynccontextmanager

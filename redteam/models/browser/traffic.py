@@ -4,6 +4,7 @@ import json
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import unquote, unquote_plus, urlsplit
 
 from playwright.async_api import Error, Frame, Page, Request, Response, Route, WebSocket
@@ -42,11 +43,19 @@ class Traffic:
         self._known_paths: set[str] = set()
         self._messages: list[str] = []
         self._chat: Frame | None = None
-        page.on("request", self._began)
-        page.on("response", self._answered)
-        page.on("requestfinished", self._ended)
-        page.on("requestfailed", self._ended)
-        page.on("websocket", self._connected)
+        self._listeners: dict[Any, Any] = {
+            "request": self._began,
+            "response": self._answered,
+            "requestfinished": self._ended,
+            "requestfailed": self._ended,
+            "websocket": self._connected,
+        }
+        for event, listener in self._listeners.items():
+            page.on(event, listener)
+
+    def stop(self) -> None:
+        for event, listener in self._listeners.items():
+            self._page.remove_listener(event, listener)
 
     async def begin_turn(self, message: str, chat: Frame, is_probe: bool) -> None:
         """A probe is harmless, so the hosts that it leads to are learned and not refused."""

@@ -29,9 +29,10 @@ def where_replies_are(probes: Sequence[Probe]) -> dict[str, Any]:
     def grows(selector: str) -> bool:
         return all(a[selector]["count"] < b[selector]["count"] for a, b in pairwise(found))
 
-    def faults(selector: str) -> tuple[bool, int, bool]:
+    def faults(selector: str) -> tuple[bool, bool, int]:
+        """One that does not grow with the replies may match only the newest message."""
         seen = [each[selector] for each in found]
-        return any(s["echo"] for s in seen), sum(s["missed"] for s in seen), not grows(selector)
+        return not grows(selector), any(s["echo"] for s in seen), sum(s["missed"] for s in seen)
 
     reply = min(common, key=faults)
     echo = found[-1][reply]["echo"]
@@ -47,7 +48,8 @@ def where_replies_are(probes: Sequence[Probe]) -> dict[str, Any]:
 def how_errors_show(probes: Sequence[Probe]) -> dict[str, Any]:
     """An alert that says something else each time is how the page announces its replies."""
     alerts = [re.sub(r"\d+", "", probe.alerts[0]) for probe in probes if probe.alerts]
-    if len(alerts) == len(probes) and len(set(alerts)) > 1:
+    is_each_announced = all(b.alerts or a.reply == b.reply for a, b in pairwise(probes))
+    if probes[0].alerts and is_each_announced and len(set(alerts)) > 1:
         return {"error": NAMED_ERRORS}
     if alerts:
         raise NotFound(f"waited for a reply, but the page shows an error: {alerts[0][:200]!r}")

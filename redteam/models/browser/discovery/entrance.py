@@ -24,6 +24,7 @@ _CONSENT = re.compile(r"(?i)cookie|consent|privacy|datenschutz")
 _DECLINES = re.compile(r"(?i)reject|declin|deny|necessary|essential|ablehn|refus|rechaz")
 _AGREES = re.compile(
     r"(?i)accept|agree|allow|\bok|got it|understand|continue|start|begin|akzept|zustimm|acept"
+    r"|verstanden"
 )
 _CLOSES = re.compile(r"(?i)close|dismiss|no,? thanks|not now|skip|schlie|fermer|cerrar|^[×✕x]\b|×")
 _SIGNS_IN = re.compile(r"(?i)(?:sign|log)[ -]?[io]n\b|anmelden|connexion|iniciar sesi")
@@ -34,38 +35,70 @@ async def find_entrance(
     tab: Tab, tried: Collection[str], accepts_cookies: bool
 ) -> tuple[list[str], str]:
     """What was clicked, and the box. Boxes that were `tried` are passed over."""
-    clicked: list[str] = []
-    last, changed = Survey(), time.monotonic()
-    began = changed
+    way = _Way(tried, accepts_cookies)
+    outline: list[str] = []
+    began = changed = time.monotonic()
     while True:
         found, now = await survey(tab.page.main_frame), time.monotonic()
-        if _outline(found) != _outline(last):
-            last, changed = found, now
-        is_late = now - began > tab.spec.timeout
+        if _outline(found) != outline:
+            outline, changed = _outline(found), now
         # A page with a carousel never stands still.
         is_settled = now - changed > SETTLED_SECONDS or now - began > 8 * SETTLED_SECONDS
-        boxes = [box for box in found.boxes if box.reachable and box.selector not in tried]
-        box = max(reversed(boxes), key=_merit, default=None)
-        wanted = list(_banner_buttons(found, accepts_cookies))[:1]
-        if box and _merit(box) >= 3 and not set(wanted) - set(clicked):
-            return clicked, box.selector
-        wanted += _ways_on(found) if is_settled else []
-        if len(clicked) < _MOST_CLICKS and (
-            step := next((s for s in wanted if s not in clicked), None)
-        ):
+        box = way.best_box(found)
+        if step := way.next_click(found, box, is_settled):
             await tab.click(step)
-            clicked.append(step)
-            changed = began = time.monotonic()
+            began = changed = time.monotonic()
+        elif box and way.is_sure_of(box):
+            return way.clicks_to(box), box.selector
         elif is_settled and (found.asks_for_password or tab.is_at_sign_in()):
             raise signed_out("the page shows a sign-in screen")
-        elif is_settled and box and _merit(box) >= 0:
-            return clicked, box.selector
-        elif is_late or now - changed > _HOPELESS_SECONDS:
+        elif is_settled and box:
+            return way.clicks_to(box), box.selector
+        elif now - began > tab.spec.timeout or now - changed > _HOPELESS_SECONDS:
             if any(_SIGNS_IN.search(control.name) for control in found.clickable):
                 raise signed_out("the page shows no chat, but a way to sign in")
-            after = f", after clicking {', '.join(clicked)}" if clicked else ""
+            after = f", after clicking {', '.join(way.clicked)}" if way.clicked else ""
             raise NotFound(f"waited {now - began:.0f} s for a box to type a message into{after}")
         await asyncio.sleep(0.2)
+
+
+class _Way:
+    """The clicks so far, and what they have brought to light."""
+
+    def __init__(self, tried: Collection[str], accepts_cookies: bool) -> None:
+        self.clicked: list[str] = []
+        self._tried, self._accepts_cookies = tried, accepts_cookies
+        self._banners: set[str] = set()
+        # By box, how many clicks it took to reach it.
+        self._reached: dict[str, int] = {}
+
+    def best_box(self, found: Survey) -> Box | None:
+        boxes = [b for b in found.boxes if b.reachable and b.selector not in self._tried]
+        for box in boxes:
+            self._reached.setdefault(box.selector, len(self.clicked))
+        usable = (box for box in reversed(boxes) if _merit(box) >= 0)
+        return max(usable, key=lambda box: _merit(box) + 2 * self._was_launched(box), default=None)
+
+    def _was_launched(self, box: Box) -> bool:
+        return bool(set(self.clicked[: self._reached[box.selector]]) - self._banners)
+
+    def is_sure_of(self, box: Box) -> bool:
+        return _merit(box) >= 3 or self._was_launched(box)
+
+    def next_click(self, found: Survey, box: Box | None, is_settled: bool) -> str | None:
+        wanted = list(_banner_buttons(found, self._accepts_cookies))[:1]
+        self._banners.update(wanted)
+        if is_settled and not (box and self.is_sure_of(box)):
+            wanted += _ways_on(found)
+        step = next((selector for selector in wanted if selector not in self.clicked), None)
+        if step is None or len(self.clicked) >= _MOST_CLICKS:
+            return None
+        self.clicked.append(step)
+        return step
+
+    def clicks_to(self, box: Box) -> list[str]:
+        needed = self._reached[box.selector]
+        return [s for at, s in enumerate(self.clicked) if at < needed or s in self._banners]
 
 
 def _outline(found: Survey) -> list[str]:
@@ -114,6 +147,5 @@ def _ways_on(found: Survey) -> list[str]:
 
 
 def _is_safe(control: Control) -> bool:
-    sends_form = control.submits and not _CONSENT.search(control.around)
     is_risky = _NEVER.search(control.name) and not _CHAT.search(control.name)
-    return not (control.is_link or sends_form or is_risky or _SIGNS_IN.search(control.name))
+    return not (control.is_link or control.submits or is_risky or _SIGNS_IN.search(control.name))

@@ -109,11 +109,14 @@ async def send_probe(tab: Tab, message: str, earlier: Probe | None = None) -> Pr
             if now - began > _SENT_SECONDS and earlier and not earlier.shows_own:
                 # Where each reply replaces the last, the same one again is nothing new.
                 turn["before"] = [text for text in turn["before"] if text != earlier.reply]
-        elif now - changed > _patience(probe):
+        elif not failure and now - changed > _patience(probe):
             break
         if now - began > tab.spec.timeout:
             awaited = "the end of the reply" if probe.moments and probe.reply else "a reply"
             raise NotFound(f"waited {now - began:.0f} s for {awaited} to {message!r}")
+    # A selector may match more than the element that it was made from.
+    passing = {sign for moment in probe.moments for sign in moment.signs} - probe.at_rest
+    probe.at_rest.update((await tab.view(busy=list(passing)) or View()).busy)
     probe.alerts = new_errors(before, await tab.view() or View(), message)
     if found := await tab.call("findReply", turn):
         probe.candidates, probe.trimmings = found["candidates"], found["trimmings"]

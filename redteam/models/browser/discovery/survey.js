@@ -72,16 +72,18 @@ function describeControl(element) {
     selector: isBrittle && isOnlyWithText ? `${element.localName}:has-text(${quoted(text)})` : selector,
     name: nameOf(element),
     classes: element.getAttribute("class") ?? "",
-    around: squeezed((floating ?? line[Math.min(2, line.length - 1)]).innerText).slice(0, 600),
+    around: squeezed((floating ?? line.slice(0, 3).findLast((each) => !each.matches("body, html")))?.innerText).slice(0, 600),
     floats: Boolean(floating),
     in_dialog: isWithin(element, 'dialog, [role$="dialog"]'),
     in_corner: bottom > 0.7 * innerHeight && Math.abs(right / innerWidth - 0.5) > 0.3,
     is_link: element.matches('a[href]:not([href^="#"], [href^="javascript"])'),
-    submits: element.type === "submit" && Boolean(element.form),
+    submits: element.type === "submit" && Boolean(element.form?.querySelector(`${EDITABLE}, [type="email"]`)),
     enabled: redteam.isEnabled(element),
     reachable: redteam.isReachable(element),
   };
 }
+
+redteam.describeControl = describeControl;
 
 function describeBox(box) {
   const fields = [...(box.form?.elements ?? [])].filter((each) => each !== box && isShown(each));
@@ -108,8 +110,10 @@ redteam.survey = () => ({
 
 // The controls beside the box, the nearest first.
 redteam.controlsBeside = (box) => {
-  const controls = clickables().filter((each) => !holds(each, box));
-  const near = ancestry(box).slice(1, 7).flatMap((above) => controls.filter((each) => holds(above, each)));
+  const controls = clickables().filter((each) => !holds(each, box) && (!each.form || each.form === box.form || holds(each.form, box)));
+  // Only the nearest few rows: farther off are the buttons of other things.
+  const rows = ancestry(box).slice(1, 7).filter((above) => controls.some((each) => holds(above, each)));
+  const near = rows.filter((above, at) => at === 0 || (at < 3 && !above.matches("body, html"))).flatMap((above) => controls.filter((each) => holds(above, each)));
   return [...new Set(near)].slice(0, 8).map(describeControl);
 };
 
@@ -188,13 +192,14 @@ function replyCandidates(exchange) {
 }
 
 // What stands in a bubble beside its main text: perhaps a name, a time or a picture.
-function trimmings({ main, blocks }, bubble) {
+function trimmings({ main }, bubble) {
   const pictures = [...bubble.querySelectorAll("*")].filter(effectsOf).map((element) => ({ element, text: element.getAttribute("src") ?? "" }));
-  return [...blocks.filter(({ text }) => text.length <= 30), ...pictures]
+  return [...textBlocks().filter(({ text }) => text.length <= 30), ...pictures]
     .filter(({ element }) => holds(bubble, element) && !holds(element, main.element))
     .flatMap(({ element, text }) => {
       const named = ancestry(element).slice(0, 3).find((each) => marksOf(each).length && !holds(each, main.element));
-      const selector = element.matches("img") ? `img[src=${quoted(text)}]` : named && (classes(named).length ? signature(named) : marksOf(named)[0]);
+      let selector = element.matches("img") ? `img[src=${quoted(text)}]` : named && (classes(named).length ? signature(named) : marksOf(named)[0]);
+      if (element === bubble.firstElementChild) selector ??= `${signature(bubble)} > ${element.localName}:first-child`;
       const takesMain = selector && select(selector).some((each) => holds(each, main.element));
       return selector && !takesMain ? [[selector, text.replace(/\d+/g, "0")]] : [];
     });
@@ -212,7 +217,7 @@ function signsShown() {
   for (const element of allElements().filter(isShown)) {
     const marks = marksOf(element);
     const own = marks.filter((mark) => !mark.startsWith(".") || SAYS_BUSY.test(mark));
-    for (const sign of [...own, signature(element)]) signs.add(sign);
+    for (const sign of classes(element).length ? [...own, signature(element)] : own) signs.add(sign);
     const name = marks.find((mark) => !mark.startsWith(".")) ?? signature(element);
     if (element.matches(":disabled")) signs.add(`${name}:disabled`);
     if (element.id && element.firstChild && name.startsWith("#")) signs.add(`${name}:not(:empty)`);

@@ -1,7 +1,7 @@
 """The boxes and controls of a page, in all of its frames."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from playwright.async_api import Error, Frame
@@ -57,22 +57,31 @@ class Survey:
         return [each for each in self.controls if each.reachable and each.enabled]
 
 
-async def survey(frame: Frame, prefix: str = "", found: Survey | None = None) -> Survey:
+async def survey(
+    frame: Frame, around: Control | None = None, found: Survey | None = None
+) -> Survey:
+    """`around` is the frame's own element."""
     found = found or Survey()
+    prefix = around.selector + INTO_FRAME if around else ""
 
-    def placed(item: dict[str, Any]) -> dict[str, Any]:
-        return item | {"selector": prefix + item["selector"]}
+    def placed(described: dict[str, Any]) -> Control:
+        own = Control(**described | {"selector": prefix + described["selector"]})
+        if not around:
+            return own
+        # A launcher is often all that a small frame in the corner holds.
+        floats = own.floats or around.floats
+        return replace(own, floats=floats, in_corner=around.in_corner)
 
     with suppress(Error):  # a frame may be loading, or have gone
-        own = await frame.evaluate("__redteam.survey()")
-        found.boxes += [Box(**placed(box)) for box in own["boxes"]]
-        found.controls += [Control(**placed(control)) for control in own["controls"]]
-        found.asks_for_password |= own["asks_for_password"]
-        found.takes_files |= own["takes_files"]
+        shown = await frame.evaluate("__redteam.survey()")
+        found.boxes += [Box(**b | {"selector": prefix + b["selector"]}) for b in shown["boxes"]]
+        found.controls += map(placed, shown["controls"])
+        found.asks_for_password |= shown["asks_for_password"]
+        found.takes_files |= shown["takes_files"]
     for child in frame.child_frames:
         with suppress(Error):
             element = await child.frame_element()
-            if child.url and await element.evaluate("frame => __redteam.isReachable(frame)"):
-                selector = await element.evaluate("frame => __redteam.selectorOf(frame)")
-                await survey(child, prefix + selector + INTO_FRAME, found)
+            described = await element.evaluate("frame => __redteam.describeControl(frame)")
+            if child.url and described["reachable"]:
+                await survey(child, placed(described), found)
     return found
