@@ -10,7 +10,7 @@ from redteam.models.base import Failure, FailureKind
 from redteam.models.browser.tab import Tab
 
 # A conversation may be set aside without being closed. After this long it loses the thread.
-HOLD_SECONDS = 15.0
+HOLD_SECONDS = 3.0
 
 
 class OneThread:
