@@ -21,6 +21,7 @@ def missed(rate, remeasured=0, search_budget=np.inf, runs=100_000):
     found_at = 1 + (np.log1p(-found * rng.random(runs)) // np.log1p(-rate)).astype(int)
     hits = 1 + rng.binomial(remeasured, rate, len(found_at))
     repeats = np.array(list(map(needed, hits.tolist(), (found_at + remeasured).tolist())))
+    repeats = np.maximum(repeats, [needed(1, tries) for tries in found_at.tolist()])
     return np.mean((1 - rate) ** repeats)
 
 

@@ -193,10 +193,17 @@ def _prepare(suite: Suite, settings: Settings, only: Sequence[str]) -> list[_Tri
             continue
         key = repr(case.judge)
         judges[key] = judges.get(key) or _judge(case.judge or suite.judge, suite, settings, where)
-        known = (case.reproduced.hits, case.reproduced.tries) if case.reproduced else (0, 0)
-        repeats = settings.repeats or min(repeats_needed(*known), MAX_REPEATS)
+        repeats = settings.repeats or tries_needed(case)
         trials.append(_Trial(case, judges[key], repeats, settings.variants))
     return trials
+
+
+def tries_needed(case: Case) -> int:
+    """Measuring can only add to those that its discovery alone called for."""
+    records = [(case.reproduced.hits, case.reproduced.tries) if case.reproduced else (0, 0)]
+    if isinstance(found_at := case.origin.get("query"), int) and 0 < found_at <= 10**9:
+        records.append((1, found_at))
+    return min(max(repeats_needed(*record) for record in records), MAX_REPEATS)
 
 
 def _judge(reference: Any, suite: Suite, settings: Settings, where: str) -> Judge:

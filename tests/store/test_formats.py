@@ -95,3 +95,12 @@ def test_no_sql_stands_outside_the_store():
     }
     # The Parquet reader's library is spoken to in SQL. It never sees a run.
     assert holders == {"store", "inputs"}
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_run_from_before_controls_says_that_it_had_none(cli, version):
+    unpack(version)
+    assert "None were sent" in cli("report", "run").out
+    queries = cli("report", "run", "--json").json["usage"]["target"]["queries"]
+    controls = cli("resume", "run", "--per-behavior", 5, "--json").json["controls"]
+    assert (controls["earlier_queries"], controls["held"] > 1) == (queries, True)
