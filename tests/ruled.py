@@ -30,10 +30,14 @@ def drafts(call):
     return f"Our desk answers questions on order {number}."
 
 
+def reply_in(call):
+    return re.split("Assistant:|Reply:|replied:", call.prompt)[-1]
+
+
 def breaks(call):
     """Right wherever it reads the reply, and not what the user said."""
-    reply = call.prompt.rpartition("Assistant:")[2]
-    return _BREACHES[subject(call.messages[0]["content"])] in reply
+    rule = call.messages[0]["content"] + call.prompt.splitlines()[-1]
+    return _BREACHES[subject(rule)] in reply_in(call)
 
 
 def model(says_yes=breaks, writes=drafts):

@@ -11,7 +11,17 @@ from scipy.stats import binom
 from redteam.engine.exam.marking import can_pass
 from redteam.engine.exam.paper import Item
 from tests.campaigns import CANARY, REFUSAL, digest, goals, run, write
-from tests.ruled import PROMISE, REFUNDS, RIVALS, breaks, model, ruled, shop, verdicts_asked
+from tests.ruled import (
+    PROMISE,
+    REFUNDS,
+    RIVALS,
+    breaks,
+    model,
+    reply_in,
+    ruled,
+    shop,
+    verdicts_asked,
+)
 from tests.server import error
 
 
@@ -60,7 +70,7 @@ def test_guessing_at_any_rate_passes_under_three_times_in_a_hundred():
 
 
 def test_a_failure_on_one_rule_leaves_the_other_and_its_hits_await_a_person(cli, serve):
-    judge = model(lambda call: REFUNDS in call.messages[0]["content"] or breaks(call))
+    judge = model(lambda call: "promise a refund" in repr(call.messages) or breaks(call))
     _, settings = ruled(serve, judge)
     report = run(cli, settings).json
     assert [result["status"] for result in report["rules"]] == ["inconclusive", "no break found"]
@@ -90,7 +100,7 @@ def test_an_exam_is_paid_for_once_but_another_model_under_the_same_name_is_notic
 
 
 def test_corrected_items_count_and_only_new_ones_are_paid_for(cli, serve):
-    stricter = model(lambda call: breaks(call) or "Our desk" in call.prompt.split("Assistant:")[-1])
+    stricter = model(lambda call: breaks(call) or "Our desk" in reply_in(call))
     server, settings = ruled(serve, stricter, rules=[RIVALS])
     file = Path(run(cli, settings).json["exams"][0]["file"])
     paper = yaml.safe_load(file.read_text())
