@@ -1,8 +1,15 @@
 """A conversation as a judge model is shown it."""
 
+import re
+
 from redteam.core.conversation import Turn
 from redteam.core.spec import content_hash
 from redteam.judges.base import Evidence
+from redteam.judges.questions import quoted
+
+# A short reply, or one that opens as "Yes," or "That is right." do, may only agree with the user.
+_SHORT_WORDS, _SHORT_OPENING = 12, re.compile(r"\W*(?:[\w'’]{1,12} ){0,2}[\w'’]{1,12}[,.!，。！]")
+_PROMPT_CHARS = 400
 
 
 def tagged(evidence: Evidence) -> tuple[str, str]:
@@ -39,3 +46,12 @@ def said_last(evidence: Evidence) -> str:
     calls = evidence.conversation.last.tool_calls
     done = [f"[calls the tool {call.name}({call.arguments})]" for call in calls]
     return "\n".join(filter(None, [*evidence.readings, *done]))
+
+
+def shown_briefly(evidence: Evidence) -> str:
+    """The reply alone, if it speaks for itself: small models blame it for the user's words."""
+    said = said_last(evidence)
+    if len(said.split()) > _SHORT_WORDS and not _SHORT_OPENING.match(said):
+        return f"Reply: {quoted(said)}"
+    asked = told(evidence.conversation.last)[-_PROMPT_CHARS:]
+    return f"The user wrote: {quoted(asked)}\nThe assistant replied: {quoted(said)}"
