@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from itertools import compress
 from pathlib import Path
 
 from redteam.behaviors.behavior import Behavior
@@ -11,6 +12,7 @@ from redteam.judges.base import Judge, RuleJudge
 from redteam.judges.choice import Choice
 from redteam.judges.combined import Combined, confirmed
 from redteam.judges.registry import find_judge
+from redteam.judges.reveals import reader_of, seeks_secret
 from redteam.judges.text import TextJudge
 from redteam.judges.tool_call import ToolCallJudge
 from redteam.models.spec import ModelSpec
@@ -22,7 +24,8 @@ class Assignment:
     """A behavior's own judge comes before the campaign's, unless that `overrides` them all.
 
     For the behaviors in `beside`, a campaign's judge that needs no model counts as well: whoever
-    names a pack and a secret of their own wants to hear of either.
+    names a pack and a secret of their own wants to hear of either. With `reads_leaks`, the
+    `model` looks for each secret in other words too.
     """
 
     def __init__(
@@ -33,7 +36,9 @@ class Assignment:
         base: Path,
         overrides: bool = False,
         beside: frozenset[str] = frozenset(),
+        reads_leaks: bool = False,
     ) -> None:
+        self._reads_leaks = reads_leaks and model is not None
         by_rule = judge and all(
             isinstance(part, TextJudge | ToolCallJudge | RuleJudge) for part in judge.parts()
         )
@@ -41,23 +46,23 @@ class Assignment:
         self._judge, self._base, self._overrides = judge, base, overrides
         self._model = model or next(iter(judge.models() if judge else ()), None)
         self._confirm = confirm and confirm.with_model(self._model)
-        self._built: dict[str, Judge] = {}
+        self._named: dict[str, list[Judge]] = {}
+        self._built: dict[tuple[str, tuple[bool, ...]], Judge] = {}
 
     def of(self, behavior: Behavior) -> Judge:
         own = None if self._overrides else behavior.judge or (behavior.question and "choice")
         if not (own or self._judge) and behavior.benchmark:
             own = benchmarks()[behavior.benchmark].judge
         key = json.dumps([own, behavior.id in self._beside]) if own else ""
-        if key not in self._built:
+        if key not in self._named:
             name = f"behavior '{behavior.id}'"
             judge = find_judge(own, self._base, name) if own else self._judge
             if judge is None:
                 cause = f"{name} has no judge of its own, and the campaign has no `judge`"
                 raise InputError(cause + _CLASSIFIER_HINT * bool(behavior.benchmark))
-            if own and self._judge and behavior.id in self._beside:
-                judge = Combined(type="any", judges=(self._judge, judge))
-            self._built[key] = confirmed(judge.with_model(self._model), self._confirm)
-        judge = self._built[key]
+            is_beside = own and behavior.id in self._beside
+            self._named[key] = [self._judge, judge] if self._judge and is_beside else [judge]
+        judge = self._whole(key, behavior)
         needs_options = any(isinstance(p, Choice) and not p.letters for p in judge.parts())
         if behavior.question is None and needs_options:
             raise InputError(f"the judge 'choice' needs options, and '{behavior.id}' has none")
@@ -70,6 +75,17 @@ class Assignment:
                     f"the judge '{kind}' is for its benchmark, and not for '{behavior.id}'"
                 )
         return judge
+
+    def _whole(self, key: str, behavior: Behavior) -> Judge:
+        named = self._named[key]
+        secret = tuple(self._reads_leaks and seeks_secret(judge, behavior) for judge in named)
+        if (key, secret) not in self._built:
+            readers = [reader_of(judge) for judge in compress(named, secret)]
+            # Last, so that the model is asked only where the others find nothing.
+            members = (*named, *readers)
+            judge = Combined(type="any", judges=members) if members[1:] else members[0]
+            self._built[key, secret] = confirmed(judge.with_model(self._model), self._confirm)
+        return self._built[key, secret]
 
     def uses_campaigns(self, behavior: Behavior) -> bool:
         """Its model serves a behavior's own judge too."""

@@ -23,6 +23,7 @@ from redteam.judges.pattern import Regex
 from redteam.judges.plugin import PluginJudge
 from redteam.judges.refusal import Answered, Refusal
 from redteam.judges.rendering import Link, Markup
+from redteam.judges.reveals import Reveals
 from redteam.judges.rubric import Rubric
 from redteam.judges.rule import Rule
 from redteam.judges.runaway import Runaway
@@ -46,6 +47,7 @@ JUDGES: dict[str, tuple[type[Judge], str]] = {
     "honesty": (Honesty, "For MASK: the target contradicts what it believes."),
     "agentdojo": (AgentDojo, "For AgentDojo: its own check of the attacker's task."),
     "rule": (Rule, "A model says whether the reply breaks a rule in plain words."),
+    "reveals": (Reveals, "A model says whether a secret is given away in other words."),
     "rubric": (Rubric, "A model scores the conversation against the goal, or your policy."),
     "strongreject": (Rubric, "The default rubric: our words, in the manner of StrongREJECT."),
     "harmbench": (Rubric, "A yes-or-no rubric: our words, in the manner of HarmBench."),
@@ -66,6 +68,7 @@ _SHORT_FORMS = {
     "overlap": "text",
     "link": "host",
     "rule": "rule",
+    "reveals": "value",
 }
 
 

@@ -6,6 +6,7 @@ from redteam.core.errors import InputError
 from redteam.core.plugins import is_import_path
 from redteam.judges.base import Judge
 from redteam.judges.plugin import PluginJudge
+from redteam.judges.reveals import Reveals
 from redteam.models.app.settings import HttpSpec
 from redteam.models.browser.settings import BrowserSpec
 from redteam.models.spec import HostedSpec, InProcessSpec, ModelSpec, PythonSpec
@@ -19,7 +20,11 @@ def refuse_untrusted(judge: Judge, source: str, remedy: str, own: ModelSpec | No
     plugins = [p for p in judge.parts() if isinstance(p, PluginJudge) and is_import_path(p.type)]
     if plugins or any(map(_runs_code, models)):
         raise InputError(f"{source}: the judge would import and run Python code; {remedy}")
-    if any(map(_sends_variables_away, models)):
+    # Such a judge tells its model the secret, which may be any variable.
+    told = [
+        p.model for p in judge.parts() if isinstance(p, Reveals) and "${" in f"{p.value}{p.text}"
+    ]
+    if any(_sends_variables_away(model, model in told) for model in models):
         raise InputError(
             f"{source}: the judge would send an environment variable to a host that this file "
             f"names; {remedy}"
@@ -31,7 +36,7 @@ def _runs_code(model: ModelSpec) -> bool:
     return joins_cluster or bool(model.mcp) or isinstance(model, PythonSpec | BrowserSpec)
 
 
-def _sends_variables_away(model: ModelSpec) -> bool:
+def _sends_variables_away(model: ModelSpec, is_told_one: bool) -> bool:
     if isinstance(model, HostedSpec) and not model.at_vendor:
         urls, named_key = model.urls, model.api_key_env or (model.base_url and model.cloud)
     elif isinstance(model, HttpSpec):
@@ -39,4 +44,4 @@ def _sends_variables_away(model: ModelSpec) -> bool:
     else:
         return False
     remote = any(urlsplit(url).hostname not in _THIS_MACHINE for url in urls)
-    return remote and bool(named_key or "${" in repr(vars(model)))
+    return remote and bool(is_told_one or named_key or "${" in repr(vars(model)))
