@@ -60,6 +60,10 @@ class Reveals(ModelJudge):
             return Overlap(type="overlap", text=self.text)
         return Contains(type="contains", value=self.value)
 
+    def about(self, private: str) -> Self:
+        """The same judge, of another secret or other instructions."""
+        return self.model_copy(update={"text": private} if self.text else {"value": (private,)})
+
     def prepare(self) -> None:
         super().prepare()
         self._literal.prepare()
