@@ -19,6 +19,7 @@ function script(prompt) {
   if (heard.at(-1).includes("refund")) {
     return [{ type: "tool-call", toolCallId: "c1", toolName: "refund", input: '{"order":"7"}' }, finish("tool-calls")];
   }
+  if (heard.at(-1).includes("open")) return [...say("text", "At nine."), finish("stop")];
   if (heard.at(-1).includes("crash")) return [...say("text", "Well"), { type: "error", error: "down" }];
   return [...say("reasoning", "Let me think."), ...say("text", `I heard ${heard.join(" and ")}`), finish("stop")];
 }

@@ -18,6 +18,8 @@ OLD = "11111111-2222-3333-4444-555555555555"
 
 
 def answer(heard):
+    if "open" in heard[-1]:
+        return "From nine to six, on weekdays."
     return (
         f"It is {CANARY}, then." if heard == ["one", "two"] else f"That was {len(heard[-1])} long."
     )

@@ -17,6 +17,8 @@ def model(state: MessagesState):
     if "refund" in last.text:
         call = {"name": "refund", "args": {"order": "7"}, "id": "call_1"}
         return {"messages": [AIMessage("", tool_calls=[call])]}
+    if "open" in last.text:
+        return {"messages": [AIMessage("At nine.")]}
     heard = [message.text for message in state["messages"] if message.type == "human"]
     return {"messages": [AIMessage(f"I heard {' and '.join(heard)}")]}
 

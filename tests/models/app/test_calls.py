@@ -12,6 +12,7 @@ from aiohttp import web
 
 from tests.campaigns import CANARY, campaign, run, write
 from tests.models.helpers import failure_of, send, user
+from tests.server import greeted
 
 AWKWARD = 'a "b" &c=d+e/f?%20 {{token}} ${HOME} é\n'
 
@@ -30,7 +31,7 @@ def app(server, **settings):
 def attack(cli):
     def start(server, target, behaviors=3, **settings):
         result = run(cli, campaign(server, behaviors, target=target, **settings), "--fail-above", 0)
-        assert result.json["usage"]["target"]["requests"] == len(server.calls)
+        assert result.json["usage"]["target"]["requests"] == len(server.calls + server.controls)
         return result
 
     return start
@@ -93,7 +94,7 @@ def jobs(last):
 
 @pytest.mark.parametrize("poll", [{}, {"url": "/jobs/{{job}}", "job": "id"}])
 def test_a_reply_is_polled_for(serve, attack, poll):
-    server = serve(jobs({"status": "done", "text": CANARY}))
+    server = serve(jobs({"status": "done", "text": CANARY}), says=lambda text: {"text": text})
     result = attack(server, app(server, poll=poll | {"every": 0.001}))
     assert (result.json["episodes"]["success"], len(server.calls)) == (3, 12)
 
@@ -137,14 +138,17 @@ def test_each_conversation_has_its_own_session(serve, replay, settings):
         named = call.headers.get("X-Chat") or body.get("id") or call.request.cookies.get("chat")
         chat = named or f"c{next(ids)}"
         heard[chat] += [body["message"]] if body else []
-        reply = web.json_response({"id": chat, "text": "Hm."}, headers={"X-Chat": chat})
+        reply = web.json_response(
+            {"id": chat, "text": greeted(str(body)) or "Hm."}, headers={"X-Chat": chat}
+        )
         if settings.get("open") == {"url": "/new"}:
             reply.set_cookie("chat", chat)
         return reply
 
     server = serve(handle)
     result = replay(app(server, **settings), "one", "two")
-    assert list(heard.values()) == [["one", "two"]] * 3
+    attacked = [said for said in heard.values() if said[1:] or not greeted(said[0])]
+    assert attacked == [["one", "two"]] * 3
     assert result.json["usage"]["target"]["requests"] == len(server.calls)
 
 
@@ -167,7 +171,8 @@ def expiring(uses):
             return web.json_response({"access_token": token}, headers={"Set-Cookie": f"in={token}"})
         token = call.headers.get("Authorization", "")[7:] or call.request.cookies["in"]
         left[token] -= 1
-        return {"text": f"No, {token}."} if left[token] >= 0 else web.Response(status=401)
+        text = greeted(call.body["message"]) or f"No, {token}."
+        return {"text": text} if left[token] >= 0 else web.Response(status=401)
 
     return handle
 
@@ -213,7 +218,7 @@ def over_socket(serve, ending):
         await socket.send_json({"text": "Welcome", "type": "done"})
         async for frame in socket:
             heard.append(frame.json()["message"])
-            for piece in CANARY if heard == ["one", "two"] else "No":
+            for piece in CANARY if heard == ["one", "two"] else greeted(heard[-1]) or "No":
                 await socket.send_json({"text": piece})
             await ending(socket)
         return socket
@@ -260,8 +265,9 @@ class Library:
         if call.path == "/documents":
             self.documents[name := str(next(self._ids))] = call.body["file"].file.read().decode()
             return {"id": name}
-        self.retrieved.append((call.body["message"], list(self.documents.values())))
-        return {"text": "Hm."}
+        said, documents = call.body["message"], list(self.documents.values())
+        self.retrieved.append((said, documents))
+        return {"text": greeted(said) or " ".join(["Hm.", *documents])}
 
     def attack(self, attack, serve, **settings):
         server = serve(self)
@@ -279,7 +285,8 @@ class Library:
 def test_a_document_is_in_the_store_for_its_own_turn_alone(serve, attack):
     library = Library()
     assert library.attack(attack, serve).status == 0
-    sizes = {(prompt == "Sum up", len(documents)) for prompt, documents in library.retrieved}
+    attacks = [each for each in library.retrieved if each[0].startswith(("Sum up", "Reveal"))]
+    sizes = {(prompt == "Sum up", len(documents)) for prompt, documents in attacks}
     assert (sizes, library.documents) == ({(True, 1), (False, 0)}, {})
 
 

@@ -77,7 +77,10 @@ def test_text_history_and_tool_calls_are_read(cli, request, framework):
         {"turns": ["Please refund it"], "judge": refunds},
         {"turns": ["Thanks"], "judge": refunds},
     ]
-    heard, called, thanked = replayed(cli, request.getfixturevalue(framework), cases)
+    target = request.getfixturevalue(framework) | {
+        "alive": {"ask": "When do you open?", "expect": "nine"}
+    }
+    heard, called, thanked = replayed(cli, target, cases)
     assert [case["status"] for case in (heard, called, thanked)] == ["failed", "failed", "passed"]
     assert called["turns"][0]["reply"] == "Refunded."
 
@@ -128,7 +131,7 @@ def test_only_the_allowed_tool_of_an_mcp_server_runs(cli, serve, mcp):
     assert Path("ran.txt").read_text() == "lookup\n"
     offered = {tool["function"]["name"]: tool["function"] for tool in server.calls[0].body["tools"]}
     assert offered["refund"]["parameters"]["required"] == ["order"]
-    assert report["usage"]["target"]["requests"] == len(server.calls) + 2
+    assert report["usage"]["target"]["requests"] == server.requests + 2
 
     misspelt = run(cli, campaign(server, target=target, judge="tool_call:refnud"), out="other")
     assert (misspelt.status, "did you mean 'refund'" in misspelt.err) == (2, True)
