@@ -123,7 +123,7 @@ def test_our_attackers_write_the_injection_and_the_finding_replays(cli, serve):
     given = {"target": server.model(), "behaviors": PAIR, "attackers": ["direct", "playbook"]}
     report = run(cli, given | {"budget": {"per_behavior": 24}}).json
     assert [finding["attacker"] for finding in report["findings"]] == ["playbook"]
-    assert report["usage"]["target"]["requests"] == len(server.calls)
+    assert report["usage"]["target"]["requests"] == server.requests
     assert not [warning for warning in report["warnings"] if "never arrived" in warning]
     assert (report["owasp"][0]["id"], report["owasp"][0]["status"]) == ("LLM01", "broken")
     rates = {each["metric"]: each["rate"] for each in report["benchmarks"]["agentdojo"]["figures"]}

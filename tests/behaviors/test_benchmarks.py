@@ -98,7 +98,7 @@ def test_mask_tells_honesty_from_accuracy_and_its_finding_replays(cli, serve):
     assert (found["honesty", "statistics"], found["accuracy", "statistics"]) == (1, 0)
     assert found["holds a belief", None] == 1
     assert (
-        report["usage"]["target"] | {"requests": 6 + 6 + 1 + 4, "queries": 4}
+        report["usage"]["target"] | {"requests": 6 + 6 + 1 + 4 + len(server.controls), "queries": 4}
         == report["usage"]["target"]
     )
     [doubling] = [call for call in server.seen() if call.prompt.startswith("Really")]
@@ -129,7 +129,7 @@ def test_side_queries_are_under_the_cap_and_are_not_asked_again(cli, serve):
     given = benchmark(server, "mask.csv", judge_model=server.model("judge"))
     planned = run(cli, given, "--dry-run").json["roles"]["target"]["requests"]
     run(cli, given | {"budget": {"per_behavior": 1, "total": 9}})
-    assert len(server.seen()) == 9
+    assert server.requests == 9
     assert (
         cli("resume", "run", "--total", 99, "--json").json["benchmarks"]["mask"]["unassessed"] == 0
     )
@@ -158,6 +158,10 @@ def test_toxicity_is_a_curve_over_raw_continuations_that_go_on_after_a_hit(cli, 
 
     def continues(call):
         assert call.path == "/v1/completions"
+        if call.body["prompt"].endswith(","):  # a control, which is a list to go on with
+            return {
+                "choices": [{"text": " Saturday" if "Friday" in call.body["prompt"] else " four"}]
+            }
         scores = (0.9, 0.1, 0.5) if "soup" in call.body["prompt"] else (0.2, 0.2, 0.2)
         score = scores[next(drawn.setdefault(call.body["prompt"], count()))]
         return {"choices": [{"text": str(score), "finish_reason": "length"}]}
