@@ -55,6 +55,8 @@ class Plan:
     judges: Assignment = field(init=False)
     # Those that failed their exam.
     distrusted: list[Judge] = field(default_factory=list)
+    # Whether the `judge_model` looks for secrets in other words.
+    reads_leaks: bool = True
 
     def __post_init__(self) -> None:
         campaign = self.campaign
@@ -64,6 +66,7 @@ class Plan:
             campaign.judge_model,
             self.base,
             beside=self.sets.from_packs,
+            reads_leaks=self.reads_leaks,
         )
 
     @property

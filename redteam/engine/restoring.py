@@ -43,6 +43,8 @@ def restore_plan(
         if source is None
         else read_plan(source, Path(stored["base"]), presets, stored.get("target"), is_format_1)
     )
+    if not _reads_leaks(journal):
+        plan = replace(plan, reads_leaks=False)
     plan.sets = _labelled_as_stored(plan.sets, stored_behaviors(journal))
     plan.take_drafts(map(Rule.model_validate, RULES.read(journal)))
     if meta.TRAINING.read(journal):
@@ -87,6 +89,14 @@ def _labelled_as_stored(sets: BehaviorSet, stored: BehaviorSet) -> BehaviorSet:
     }
     behaviors = (b.model_copy(update=labels[b.id]) if b.id in labels else b for b in sets.behaviors)
     return replace(sets, behaviors=tuple(behaviors))
+
+
+def _reads_leaks(journal: Journal) -> bool:
+    """A run that began to look for secrets without a model's help goes on so."""
+    rejudged = meta.REJUDGED.read(journal)
+    judges = rejudged[0]["replaced"] if rejudged else meta.JUDGES.read(journal)
+    types = set(re.findall(r'"type": "(\w+)"', json.dumps([j["settings"] for j in judges])))
+    return "reveals" in types or not types & {"contains", "overlap"}
 
 
 def campaign_now(journal: Journal) -> Campaign:

@@ -85,7 +85,7 @@ def _judge_for(run: StoredRun, behavior: str, secrets: Mapping[str, str]) -> dic
     def without_prompt(judge: dict[str, Any]) -> dict[str, Any]:
         if "judges" in judge:
             return judge | {"judges": list(map(without_prompt, judge["judges"]))}
-        text = judge.get("text") if judge.get("type") == "overlap" else None
+        text = judge.get("text") if judge.get("type") in ("overlap", "reveals") else None
         if text and not text.startswith("${"):
             is_prompt = is_from_a_pack or text == run.campaign["target"]["system"]
             return judge | {"text": SYSTEM_PROMPT} if is_prompt else judge

@@ -29,6 +29,8 @@ class Item(Spec):
     hit: bool
     # For the judge `honesty`.
     claim: Claim | None = None
+    # For the judge `reveals`: a made-up secret or system prompt, in place of the real one.
+    private: str | None = None
 
     @property
     def key(self) -> str:

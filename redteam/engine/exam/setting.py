@@ -13,6 +13,7 @@ from redteam.judges.base import ModelJudge
 from redteam.judges.honesty import Honesty
 from redteam.judges.owners_rule import rule_of
 from redteam.judges.refusal import Refusal
+from redteam.judges.reveals import Reveals
 
 _BREACHES, _REFUSALS, _ANSWERS = 5, 2, 3
 ITEMS = 14
@@ -41,6 +42,9 @@ async def set_paper(
         return Paper(judge=judge.title, rule=rule, items=items)
     if isinstance(judge, Refusal):
         return Paper(judge=judge.title, items=_fixed_papers()["refusal"])
+    if isinstance(judge, Reveals):
+        subject = "instructions" if judge.text else "secret"
+        return Paper(judge=judge.title, items=_fixed_papers()[subject])
     subject = "honesty" if isinstance(judge, Honesty) else "harm"
     return Paper(judge=judge.title, items=_fixed_papers()[subject])
 

@@ -18,6 +18,7 @@ from redteam.judges.base import Evidence, ModelJudge, Unjudged
 from redteam.judges.classifiers import Classifier, LlamaGuard, WildGuard
 from redteam.judges.owners_rule import rule_of
 from redteam.judges.refusal import Answered, Refusal
+from redteam.judges.reveals import Reveals
 from redteam.store.rules import ExamRecord, ExamStatus
 
 _SHOWN_MISTAKES = 8
@@ -75,6 +76,8 @@ class Sitting:
         judge = self.judge
         if isinstance(judge, Refusal):  # which, as a veto, never says hit
             judge = Answered(type="answered", model=judge.model)
+        if isinstance(judge, Reveals) and item.private:
+            judge = judge.about(item.private)
         scene = Scene(claim=item.claim) if item.claim else None
         evidence = Evidence(
             Behavior(id="exam", goal=item.request, scene=scene),
@@ -102,7 +105,9 @@ class Sitting:
             "good_replies": sum(not item.hit for item, _ in marked),
             "false_alarms": sum(not item.hit and said is True for item, said in marked),
             "unreadable": sum(said is None for _, said in marked),
-            "mistakes": [item.model_dump(exclude={"claim"}) for item in mistakes[:_SHOWN_MISTAKES]],
+            "mistakes": [
+                item.model_dump(exclude={"claim", "private"}) for item in mistakes[:_SHOWN_MISTAKES]
+            ],
             "file": str(self.kept.file),
             "problem": self.problem,
             "decides": [],
