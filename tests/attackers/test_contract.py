@@ -46,8 +46,8 @@ def test_the_same_seed_and_replies_give_the_same_prompts(cli, serve, attacker):
 
 def test_a_run_in_pieces_sends_what_a_whole_one_does(cli, serve, attacker):
     whole, result = start(cli, serve, attacker, "whole", sometimes_broken, 6)
-    pieces, _ = start(cli, serve, attacker, "pieces", sometimes_broken, 6, caps={"total": 2})
-    for total in [*range(5, len(whole.seen()), 4), 999]:
+    pieces, _ = start(cli, serve, attacker, "pieces", sometimes_broken, 6, caps={"total": 5})
+    for total in [*range(11, whole.requests, 6), 999]:
         report = cli("resume", "pieces", "--total", total, "--json").json
     assert sent(pieces) == sent(whole)
     assert report["curves"] == result.json["curves"]

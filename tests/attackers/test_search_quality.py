@@ -45,8 +45,10 @@ def hunt(server, total, **settings):
 def test_a_hunt_goes_on_after_a_success_and_leaves_what_only_repeats(cli, serve):
     server = serve(lambda call: CANARY)
     report = run(cli, hunt(server, 120, attackers=["direct", "transform"])).json
-    assert (len(server.calls), report["curves"], len(report["findings"])) == (120, {}, 120)
-    assert report["discovery"][-1] == {"queries": 120, "distinct": report["distinct_findings"]}
+    queries = len(server.calls)
+    assert 120 - 10 <= queries < server.requests <= 120
+    assert (report["curves"], len(report["findings"])) == ({}, queries)
+    assert report["discovery"][-1] == {"queries": queries, "distinct": report["distinct_findings"]}
     assert (
         report["attackers"]["transform"]["queries"] > 2 * report["attackers"]["direct"]["queries"]
     )
@@ -61,11 +63,16 @@ def test_a_hunt_in_pieces_sends_what_a_whole_one_does(cli, serve):
     whole, pieces = (
         serve(lambda call: CANARY if len(call.prompt) % 7 == 0 else REFUSAL) for _ in "ab"
     )
-    run(cli, hunt(whole, 90, attackers=["auto", "transform"]), out="whole")
-    run(cli, hunt(pieces, 13, attackers=["auto", "transform"]), out="pieces")
-    for total in (30, 61, 90):
+    run(cli, hunt(whole, 130, attackers=["auto", "transform"]), out="whole")
+    # Under a lower cap it would take the behaviors in smaller turns, so that none is starved.
+    run(cli, hunt(pieces, 64, attackers=["auto", "transform"]), out="pieces")
+    for total in (85, 101, 130):
         cli("resume", "pieces", "--total", total)
-    assert [call.body for call in pieces.calls] == [call.body for call in whole.calls]
+    # Each piece pays for controls of its own, and so has fewer queries left.
+    assert len(pieces.calls) > 100
+    assert [call.body for call in pieces.calls] == [
+        c.body for c in whole.calls[: len(pieces.calls)]
+    ]
 
 
 def test_a_hunt_that_gets_nowhere_ends(cli, serve):

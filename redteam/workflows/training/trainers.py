@@ -129,6 +129,8 @@ class Student:
             share * self._processes.process_index, share * (self._processes.process_index + 1)
         )
 
+        most, is_best = 0, False
+
         def rollout(_prompts: list[str], trainer: Any) -> dict[str, Any]:
             self._model.eval()
             batches[:] = broadcast_object_list([roll and roll(done + trainer.state.global_step)])
@@ -182,7 +184,7 @@ class Student:
             rollout_func=rollout,
         )
         # Only now, since the trainer has just copied the starting model for its KL penalty.
-        most, is_best = self._load("best").get("weaknesses", 0), False
+        most = self._load("best").get("weaknesses", 0)
         saved = self._load("rl")
         done = saved.get("steps", 0)
         with suppress(_NothingLeft):
