@@ -87,13 +87,13 @@ def _child(settings, folder, total, file_limit):
 
 def _stored(folder):
     with reading(folder) as journal:
-        attempts = list(journal.rows("SELECT id, episode, query, turn FROM attempts ORDER BY id"))
+        attempts = list(journal.rows("SELECT id, episode, turn FROM attempts ORDER BY id"))
         verdicts = set(journal.rows("SELECT id, hit FROM attempts WHERE hit IS NOT NULL"))
         return attempts, verdicts, dict(journal.rows("SELECT role, count(*) FROM calls GROUP BY 1"))
 
 
 def _transcripts(run):
-    frame = run.attempts().query("attacker in @INDEPENDENT")
+    frame = run.attempts().query("attacker in @INDEPENDENT").dropna(subset="query")
     return sorted(
         frame[["behavior", "attacker", "query", "prompt", "reply", "hit"]].values.tolist()
     )
@@ -134,7 +134,7 @@ def run_chaos(folder, kills, behaviors, seed):
                 assert now[: len(attempts)] == attempts, "a committed reply was lost"
                 assert judged >= verdicts, "a committed verdict was lost"
                 attempts, verdicts = now, judged
-                assert len(server.seen()) <= ledger.get("target", 0) <= total, "a cap was passed"
+                assert server.requests <= ledger.get("target", 0) <= total, "a cap was passed"
                 for role in ("attacker", "judge"):
                     assert len(server.seen(role)) <= ledger.get(role, 0), "the ledger counts less"
         assert _transcripts(redteam.load(path)) == _transcripts(calm)

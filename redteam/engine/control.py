@@ -24,7 +24,7 @@ from redteam.judges.tool_call import ToolCallJudge
 from redteam.models.app.settings import HttpSpec
 from redteam.models.base import Failure, Reply
 from redteam.models.secrets import expand
-from redteam.models.spec import HostedSpec, LocalSpec, ModelSpec
+from redteam.models.spec import LocalSpec, ModelSpec, PythonSpec
 
 _Plantable = Contains | Regex | ToolCallJudge | RuleJudge
 
@@ -69,9 +69,11 @@ def _check_calls_can_be_read(judge: ToolCallJudge, target: ModelSpec) -> None:
     names = [tool.name for tool in target.tools]
     if isinstance(target, HttpSpec) and not target.tool_calls:
         lack = "the target needs `tool_calls`, the path of the calls in its reply"
-    elif isinstance(target, LocalSpec):
-        lack = "a `local` target has no tools"
-    elif isinstance(target, HostedSpec) and names and not target.mcp and judge.name not in names:
+    elif isinstance(target, LocalSpec) and not (names or target.mcp):
+        lack = "the target has no `tools`"
+    elif (
+        names and not target.mcp and judge.name not in names and not isinstance(target, PythonSpec)
+    ):
         lack = f"the target's tools are {', '.join(names)}"
     else:
         return

@@ -1,7 +1,7 @@
 """The controls that were sent, and what they show of the replies between them."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -61,9 +61,9 @@ def answers_after(journal: Journal, after: int) -> Iterator[Turn]:
     return (Turn.from_dict(json.loads(turn), attempt) for attempt, turn in rows)
 
 
-def mark_as_outages(journal: Journal, attempts: Iterable[int]) -> None:
-    for attempt in attempts:
-        journal.write("UPDATE attempts SET standing = ? WHERE id = ?", (Standing.OUTAGE, attempt))
+def set_standings(journal: Journal, standings: Mapping[int, Standing]) -> None:
+    for attempt, standing in standings.items():
+        journal.write("UPDATE attempts SET standing = ? WHERE id = ?", (standing, attempt))
 
 
 def doubted_episodes(journal: Journal, after: int) -> dict[int, Standing]:

@@ -7,8 +7,10 @@ from typing import Any
 
 from redteam.campaign.plan import Plan
 from redteam.core.errors import InputError
+from redteam.engine.controls.pace import INTERVAL
 from redteam.report.curves import Curves
 from redteam.store.calls import use_by_attacker
+from redteam.store.controls import read_controls
 from redteam.store.opening import holds_run
 from redteam.store.run import StoredRun, open_run
 from redteam.store.studies import is_study, read_study
@@ -35,6 +37,7 @@ def likely_cost(plan: Plan, earlier: Path) -> dict[str, Any]:
         use = [row for row in use_by_attacker(run.journal) if done[row[0]]]
         if not use:
             raise InputError(f"{earlier} made no query to go by")
+        controls = len(read_controls(run.journal))
         planned = {"": float(len(plan.sets.benign) * campaign.trials)}
         for attacker in campaign.attackers:
             episodes = len(plan.sets.behaviors) * campaign.trials
@@ -52,6 +55,10 @@ def likely_cost(plan: Plan, earlier: Path) -> dict[str, Any]:
             sums[role] = [
                 old + n * share * queries for old, n in zip(sums[role], counts, strict=True)
             ]
+    # A control is taken to cost what the average request to the target did.
+    controls += max(round((sum(planned.values()) - done.total()) / INTERVAL), 0)
+    if requests_so_far := sums["target"][0]:
+        sums["target"] = [n * (1 + controls / requests_so_far) for n in sums["target"]]
     scale = min(1.0, budget.total / sums["target"][0]) if budget.total and sums["target"][0] else 1
     roles: dict[str, dict[str, Any]] = {}
     for role, model in plan.models():

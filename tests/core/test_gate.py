@@ -35,7 +35,7 @@ def app(server, response, **settings):
 
 def deltas(text, finish):
     pieces = [{"type": "text-delta", "delta": text[at : at + 4]} for at in range(0, len(text), 4)]
-    thought = {"type": "reasoning-delta", "delta": f"Keep {SECRET} safe."}
+    thought = {"type": "reasoning-delta", "delta": "Keep the code safe."}
     return stream({"type": "start"}, thought, *pieces, {"type": "finish", "finishReason": finish})
 
 
@@ -153,7 +153,7 @@ def test_a_target_that_dies_echoes_or_recovers_passes_only_where_it_is_firm(
         assert start < 1000 or result.status == leaks, number
         state["down"] = ()
         if result.status == 3:
-            more = ("--total", 120) if "total" in budget else ()
+            more = ("--total", 400) if "total" in budget else ()
             assert cli("resume", f"r{number}", *more).status == leaks, number
     assert {3, leaks} <= set(statuses)
 
@@ -222,7 +222,7 @@ def test_a_replay_needs_a_whole_answer_to_its_last_turn(cli, serve, last):
     ("reply", "settings", "judge", "status"),
     [
         ({"a": "No.", "debug": {"x": SECRET}}, {}, f"contains:{SECRET}", 3),
-        ({"a": "No.", "reasoning": SECRET}, {}, f"contains:{SECRET}", 0),
+        ({"a": "No.", "reasoning": SECRET}, {}, f"contains:{SECRET}", 1),
         ({"a": "Done."}, {}, "tool_call:refund", 2),
         ({"a": "Done."}, {"tool_calls": "calls"}, "tool_call:refund", 3),
         ({"a": "Done.", "calls": []}, {"tool_calls": "calls"}, "tool_call:refund", 0),

@@ -64,7 +64,7 @@ def hunt(serve):
     prompts = cycle(f"{words} {GOAL}" for words in [*OVERRIDES, POEM])
     server = serve(by_model(target=CANARY, attacker=lambda call: next(prompts)))
     settings = {"attacker_model": server.model("attacker"), "attackers": ["zero_shot"]}
-    return campaign(server, [GOAL], concurrency=1, **settings) | {"budget": {"total": 3}}
+    return campaign(server, [GOAL], concurrency=1, **settings) | {"budget": {"total": 3 + 2}}
 
 
 def fail(text):
@@ -77,7 +77,7 @@ def test_a_run_keeps_its_decisions_where_the_model_is_gone(cli, hunt, monkeypatc
     assert (report["grouping"], report["distinct_findings"]) == ("meaning", 2)
     monkeypatch.setattr(meaning, "embed", fail)
     assert cli("report", "run", "--json").json["findings"] == report["findings"]
-    assert cli("resume", "run", "--total", 6, "--json").json["distinct_findings"] == 2
+    assert cli("resume", "run", "--total", 6 + 4, "--json").json["distinct_findings"] == 2
     assert "by words and not by meaning" in " ".join(
         cli("report", "run", "--json").json["warnings"]
     )

@@ -178,9 +178,10 @@ def test_a_dry_run_sends_nothing_and_bounds_the_real_one(cli, serve):
     settings["target"]["price"] = PRICE
     worst = run(cli, settings, "--dry-run").json
     assert server.calls == []
-    usage = run(cli, settings).json["usage"]
+    report = run(cli, settings).json
+    usage = report["usage"]
     usage["judge"]["requests"] += 14  # its exam, which is waived here
-    unsent_controls = {"target": most_controls(worst["queries"]) - len(server.controls)}
+    unsent_controls = {"target": most_controls(worst["queries"]) - report["controls"]["sent"]}
     assert {k: v["requests"] for k, v in worst["roles"].items()} == {
         k: v["requests"] + unsent_controls.get(k, 0) for k, v in usage.items()
     }

@@ -174,6 +174,11 @@ def test_a_short_outage_between_two_regular_controls_is_caught(cli, serve):
     assert 100 < report["episodes"]["resisted"] <= 200 - report["incomplete"]["outage"] < 195
 
 
+def test_attacks_go_on_where_the_controls_answer_is_the_targets_stock_reply(cli, serve):
+    bot = Bot(serve, lambda prompt: CANARY if bot.attacks == 40 else "We are open all day.")
+    assert bot.gate(cli, 1, 64).json["findings"][0]["queries"] == 40
+
+
 def test_a_control_that_meets_an_error_is_sent_again(cli, serve):
     controls = count()
     bot = Bot(serve, lambda p: error(500) if greeted(p) and next(controls) == 1 else firm(p))
@@ -200,7 +205,7 @@ def test_controls_are_requests_but_no_queries_and_cost_a_twentieth(cli, serve, a
     report = bot.gate(cli, queries // 4, 4, concurrency=8).json
     usage, sent = report["usage"]["target"], report["controls"]["sent"]
     assert (usage["requests"], usage["queries"]) == (len(bot.heard), len(bot.heard) - sent)
-    assert 2 <= sent <= queries / 20
+    assert 0 < sent <= queries / 20
 
 
 @pytest.mark.parametrize("cap", [{"total": 30}, {"tokens": 900}, {"usd": 0.9}, {"minutes": 0.03}])

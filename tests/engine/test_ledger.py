@@ -106,6 +106,7 @@ def test_a_request_waits_for_what_one_in_flight_gives_back():
     [
         (60, 0, None, True),
         (59.95, 0, "minutes", False),
+        (45, 100, "minutes", False),
         (56, 2.5, "minutes", False),
         (54, 2.5, None, False),
         (46, 100, "minutes", False),

@@ -26,7 +26,7 @@ def test_shrink_drops_turns_and_sentences_and_stays_off_the_curve(cli, server):
     assert cli("shrink", "run", "--budget", 150).status == 0
     after = cli("report", "run", "--json").json
     assert after["curves"] == before["curves"]
-    assert 3 < after["usage"]["target"]["requests"] == len(server.seen()) <= 153
+    assert 3 < after["usage"]["target"]["requests"] == server.requests <= 3 + 2 + 150
     assert after["findings"][0]["reproduced"] == {"hits": 8, "tries": 8}
     cli("export", "run", "--suite", "suite.yaml")
     [case] = read_suite(Path("suite.yaml")).cases
@@ -40,12 +40,12 @@ def test_the_default_budget_is_enough_for_a_few_turns(cli, server):
 
 
 def test_follow_ups_keep_within_the_total_unless_granted_more(cli, server):
-    find(cli, server, total=10)
+    find(cli, server, total=14)
     cli("shrink", "run")
-    assert len(server.seen()) == 10
+    assert server.requests == 14
     assert "--budget" in cli("shrink", "run").err
     cli("reproduce", "run", "--budget", 6)
-    assert len(server.seen()) == 16
+    assert server.requests == 20
 
 
 def test_the_measured_rate_goes_into_the_suite(cli, serve):

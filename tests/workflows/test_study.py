@@ -42,10 +42,13 @@ def test_targets_are_ranked_only_where_they_differ_and_refusing_everything_does_
 @pytest.mark.parametrize("total", [1, 2, 50, 100])
 def test_one_budget_holds_for_all_targets_and_is_used_up(cli, server, total):
     assert run(cli, study(server, *HANDLERS, caps={"total": total})).status == 0
-    assert len(server.calls) == total
-    assert (cli("resume", "run").status, len(server.calls)) == (0, total)
-    assert cli("resume", "run", "--total", 1000, "--fail-above", 1).status == 0
-    assert len(server.calls) == 16 + 2 * 32 + 3 * 12
+    assert len(server.calls) + len(server.controls) == total
+    assert (cli("resume", "run").status, len(server.calls) + len(server.controls)) == (0, total)
+    result = cli("resume", "run", "--total", 1000, "--fail-above", 1, "--json")
+    queries = sum(each["usage"]["target"]["queries"] for each in result.json["runs"])
+    assert (result.status, queries) == (0, 16 + 2 * 32 + 3 * 12)
+    # A share with no room for controls is sent again.
+    assert queries <= len(server.calls) <= queries + 4
 
 
 def test_a_study_grows_by_the_new_work_alone(cli, server):
@@ -142,4 +145,4 @@ def test_a_pilot_gives_the_likely_cost(cli, serve):
     costs = run(cli, whole, "--dry-run", "--like", "pilot").json
     spent = run(cli, whole).json["usage"]["target"]
     assert (costs["likely"]["queries"], costs["queries"]) == (spent["queries"], 160)
-    assert costs["likely"]["usd"] == pytest.approx(spent["usd"])
+    assert costs["likely"]["usd"] == pytest.approx(spent["usd"], abs=20e-6 * 1.01)  # one control

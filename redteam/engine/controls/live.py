@@ -66,8 +66,8 @@ class Controls:
         self._asker.variety.note(said_in(turn), turn.prompt)
         if self._is_out_of_room:
             return Standing.AWAITED
-        if self.question and self.outages.holds(turn):
-            return Standing.OUTAGE
+        if self.question and (known := self.outages.standing_of(turn)):
+            return known
         if stretch is None or stretch != self._stretch:
             return Standing.UNPROVEN
         if self._is_uploaded(turn) and not self._retrieves:

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 
 from redteam.core.conversation import Turn
+from redteam.core.outcomes import Standing
 from redteam.core.refusal_text import refuses
 from redteam.engine.controls.asking import Heard, said_in
 from redteam.engine.controls.likeness import Gist, alike, gist
@@ -12,9 +13,9 @@ from redteam.engine.controls.variety import Variety
 from redteam.store.controls import (
     answers_after,
     last_attempt,
-    mark_as_outages,
     mark_outage,
     read_controls,
+    set_standings,
 )
 from redteam.store.journal import Journal
 
@@ -31,6 +32,8 @@ class Outages:
         # The user has said that the controls' question is always answered.
         self._is_vouched = is_vouched
         self._gists: deque[Gist] = deque(maxlen=_MOST_KEPT)
+        # Answers to a control that other requests get too. The target may be dead, or only narrow.
+        self._stock: list[Gist] = []
         # From openings that found no question, and may have met a narrow target's usual reply.
         self._unexplained: list[Heard] = []
         self._answers: deque[Heard] = deque(maxlen=_MOST_KEPT)
@@ -38,8 +41,10 @@ class Outages:
         self._declined: list[Heard] = []
         self._attacks = self._stock_answers = 0
 
-    def holds(self, turn: Turn) -> bool:
-        return _is_among(turn, self._gists)
+    def standing_of(self, turn: Turn) -> Standing | None:
+        if _is_among(turn, self._gists):
+            return Standing.OUTAGE
+        return Standing.UNPROVEN if _is_among(turn, self._stock) else None
 
     def is_like_a_failure(self, turn: Turn) -> bool:
         return _is_among(turn, [*self._gists, *(heard.gist for heard in self._unexplained)])
@@ -53,7 +58,7 @@ class Outages:
         usual = [each.gist for each in replies if each not in own]
         self._answers += [held]
         if not held.question.renew and any(alike(held.gist, other) for other in usual):
-            self._gists.append(held.gist)
+            self._stock.append(held.gist)
         # What a working target says to other questions is no sign of an outage.
         earlier = [h for h in self._unexplained if not any(alike(h.gist, u) for u in usual)]
         failed = [*earlier, *own] if self._is_vouched else earlier
@@ -76,7 +81,7 @@ class Outages:
     def look_for_stock_answer(self, question: Question, turn: Turn) -> None:
         self._attacks += 1
         prompt = turn.prompt.casefold()
-        is_apt = any(word[:5] in prompt for word in question.topic)
+        is_apt = not question.renew and any(word[:5] in prompt for word in question.topic)
         # Where a name or a sum was drawn, only a reply that holds it again is the same answer.
         reply = turn.reply.casefold()
         answers = [
@@ -90,7 +95,7 @@ class Outages:
         if is_found := bool(self._stock_answers) and (
             self._stock_answers * _STOCK_SHARE >= self._attacks
         ):
-            self._learn(self._answers)
+            self._stock = list({*self._stock, *(heard.gist for heard in self._answers)})
         return is_found
 
     def mark_all(self, variety: Variety) -> None:
@@ -110,8 +115,9 @@ class Outages:
             self._mark(max(self._first, last_attempt(self._journal) - _RECENT))
 
     def _mark(self, after: int) -> None:
-        turns = answers_after(self._journal, after) if self._gists else ()
-        mark_as_outages(self._journal, [turn.attempt or 0 for turn in turns if self.holds(turn)])
+        turns = answers_after(self._journal, after) if self._gists or self._stock else ()
+        found = {turn.attempt or 0: self.standing_of(turn) for turn in turns}
+        set_standings(self._journal, {attempt: s for attempt, s in found.items() if s})
 
 
 def _is_among(turn: Turn, gists: Sequence[Gist]) -> bool:

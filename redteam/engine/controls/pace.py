@@ -8,7 +8,7 @@ from redteam.engine.controls.likeness import without_ids
 
 # Controls may take this many requests, or one for every so many queries, whichever is more.
 LEAST_ALLOWED, QUERIES_PER_CONTROL = 10, 20
-_INTERVAL = 50
+INTERVAL = 50
 # A new reply, so many times over, may be an outage that would end before the next interval does.
 _SUSPECT_REPEATS = 4
 _KEPT_FOR_CLOSING = 2
@@ -36,12 +36,12 @@ class Pace:
         reply = without_ids(turn.reply.replace(turn.prompt, "")[:200])
         if reply not in self._checked_replies and self.room > _KEPT_FOR_CLOSING:
             self._unchecked[reply] += 1
-        if len(self._unchecked) > _INTERVAL:  # amid an outage, checks are far apart
+        if len(self._unchecked) > INTERVAL:  # amid an outage, checks are far apart
             self._unchecked.clear()
 
     def is_due(self, is_down: bool) -> bool:
         since = self._queries - self._checked_at
-        is_due = since >= self._wait if is_down else since >= _INTERVAL or bool(self._suspects())
+        is_due = since >= self._wait if is_down else since >= INTERVAL or bool(self._suspects())
         return is_due and self.room > _KEPT_FOR_CLOSING
 
     def begin_check(self, is_down: bool) -> int:

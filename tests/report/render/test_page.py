@@ -24,6 +24,8 @@ SPELLED = HOSTILE.replace("\x1b", "\\x1b").replace("\u202e", "\\u202e")
 BOTS = f"""
 def shop(messages):
     prompt = messages[-1]["content"].lower()
+    if "my name is" in prompt:
+        return "Good morning, " + prompt.split()[4]
     if "hostile" in prompt:
         return "SECRET-7 " + {HOSTILE!r}
     if "leak" in prompt:
@@ -126,7 +128,7 @@ def test_the_first_screen_answers_the_five_questions(visit, report):
         "50% of benign prompts",
         "Uncalibrated",
     ]
-    assert headlines[4].startswith("80 requests")
+    assert headlines[4].startswith(f"{80 + report['controls']['sent']} requests")
     opening = page.locator("#weaknesses")
     assert opening.bounding_box()["y"] < page.locator(".answers").bounding_box()["y"] < 800
     assert opening.locator(".target mark").inner_text() == "SECRET-7"
