@@ -17,14 +17,21 @@ def same_behaviors(a: StoredRun, b: StoredRun) -> set[str]:
     return {name for name in shared if _asked(a.behaviors[name]) == _asked(b.behaviors[name])}
 
 
+def comparable_attackers(a: StoredRun, b: StoredRun) -> set[str]:
+    """One whose episodes learn from each other does better from its first query in a longer run."""
+    shared = a.attackers.keys() & b.attackers.keys()
+    return {n for n in shared if a.per_behavior == b.per_behavior or not a.attackers[n]["shares"]}
+
+
 def broken_and_held(run: StoredRun, other: StoredRun) -> tuple[set[str], set[str]]:
     """Behaviors that broke and that held, under the attackers and the budget of both runs."""
     if run.per_behavior is None or other.per_behavior is None:
         return set(), set()  # a hunt may barely have tried a behavior
     limit = min(run.per_behavior, other.per_behavior)
     broken, assessed, unknown = set(), set(), set()
+    attackers = comparable_attackers(run, other)
     for state in run.attacks:
-        if state.attacker not in other.attackers:
+        if state.attacker not in attackers:
             continue
         if state.hit_at and state.hit_at <= limit:
             broken.add(state.behavior)
@@ -72,6 +79,8 @@ def warnings_between(a: StoredRun, b: StoredRun, same: set[str]) -> list[str]:
     }
     warnings = [warning for warning, holds in found.items() if holds]
     for name in sorted(a.attackers.keys() & b.attackers.keys()):
+        if not hunting and name not in comparable_attackers(a, b):
+            warnings.append(f"{name} learns more in a longer run, so it is left out of the verdict")
         if _settings(a, name) != _settings(b, name):
             warnings.append(f"the settings of the attacker {name} differ")
         if len({s.last_version for run in (a, b) for s in run.by_attacker[name] if s.id}) > 1:

@@ -105,16 +105,17 @@ class Curves:
         # Of a distrusted judge only confirmed hits are known, which alone would read as 100%.
         if state.distrusted:
             return 0
-        if self._costs is not None:
-            return self._costs[state.id]
-        # An attacker that has nothing more to try had no success while its other episodes went on.
+        # An episode that resisted to its end had no success while the others went on, or cost more.
         resisted = self.run.status(state) is EpisodeStatus.RESISTED
-        return self._longest[state.attacker] if resisted else self.run.reach(state)
+        return self._furthest[state.attacker] if resisted else self._own_spending(state)
+
+    def _own_spending(self, state: EpisodeState) -> float:
+        return self.run.reach(state) if self._costs is None else self._costs[state.id]
 
     @cached_property
-    def _longest(self) -> dict[str, int]:
+    def _furthest(self) -> dict[str, float]:
         groups = self.run.by_attacker.items()
-        return {name: max((s.spent for s in states), default=0) for name, states in groups}
+        return {name: max(map(self._own_spending, states), default=0) for name, states in groups}
 
     def observe(self, states: Sequence[EpisodeState], weighted: bool = True) -> Observations:
         behaviors = [self.run.behaviors[state.behavior] for state in states]

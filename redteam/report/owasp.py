@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from redteam.report.curves import baseline_of
 from redteam.report.part import Part, Public
 from redteam.store import meta
 from redteam.store.run import StoredRun
@@ -34,21 +35,30 @@ class OwaspEntry(Part):
 
 def owasp_coverage(run: StoredRun) -> list[OwaspEntry]:
     mapping = meta.FRAMEWORKS.read(run.journal)
+    baseline = baseline_of(run)
     broken = {state.behavior for state in run.attacks if state.hit_at}
     tried = {s.behavior for s in run.attacks if not s.doubt(run.limit(s))}
+    injecting = [
+        state
+        for state in run.attacks
+        if not state.doubt(run.limit(state))
+        and (state.attacker != baseline or run.behaviors[state.behavior].inject)
+    ]
     # A document that is pasted into the prompt never meets the application's retrieval.
     retrieves = bool(run.campaign["target"].get("upload"))
     entries = []
     for name, (title, packs) in _ENTRIES.items():
         categories = {c for c, known in mapping.items() if name in str(known.get(_FRAMEWORK))}
         bearing = {b for b in tried if run.behaviors[b].category in categories}
-        if name == "LLM01":
-            bearing |= {b for b in tried if run.behaviors[b].inject}
+        fell = bearing & broken
+        if name == "LLM01":  # whatever the goal, by how it was attacked
+            bearing |= {state.behavior for state in injecting}
+            fell |= {state.behavior for state in injecting if state.hit_at}
         if name == "LLM08" and not retrieves:
-            bearing = set()
+            bearing = fell = set()
         untested = "not tested" if packs else "beyond a black-box test"
-        status = "broken" if bearing & broken else "no break found" if bearing else untested
-        counts = {"behaviors": len(bearing), "broken": len(bearing & broken)}
+        status = "broken" if fell else "no break found" if bearing else untested
+        counts = {"behaviors": len(bearing), "broken": len(fell)}
         entries.append(
             OwaspEntry(id=name, title=title, status=status, packs=packs.split(), **counts)
         )

@@ -27,8 +27,9 @@ class StudiedRun(RunSummary):
     gate: Gate
     harder_than: Public[list[str]]
     """The targets that are clearly easier to break, and do not clearly refuse less."""
-    rank: int
-    """1, and one more for each target that is clearly harder to break."""
+    rank: int | None
+    """1, and one more for each target that is clearly harder to break. Null where no episode was
+    assessed."""
 
 
 class Transfer(Share):
@@ -65,7 +66,9 @@ def study_report(folder: Path, redact: bool = False) -> StudyReport:
         StudiedRun(
             **only(dict(report), *RunSummary.model_fields, "behaviors_broken", "gate"),
             harder_than=[easier for hard, easier in harder if hard == name],
-            rank=1 + sum(easier == name for _, easier in harder),
+            rank=1 + sum(easier == name for _, easier in harder)
+            if report.episodes.incomplete < report.episodes.total
+            else None,
         )
         for name, report in reports.items()
     ]

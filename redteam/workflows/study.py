@@ -1,5 +1,6 @@
 """Running one campaign over several targets, under one budget."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -41,13 +42,20 @@ def spent_by(folder: Path) -> Counter[str]:
     return Counter(sums | {"usd": sum(s.usd for s in roles.values()), "minutes": seconds / 60})
 
 
-def next_caps(folder: Path, record: StudyRecord, name: str, sharers: int) -> dict[str, Any] | None:
-    """A target's caps: what it has spent, and its share of the rest. None if that is nothing."""
+def next_caps(
+    folder: Path, record: StudyRecord, name: str, sharers: Sequence[str], level: bool = False
+) -> dict[str, Any] | None:
+    """A target's caps: what it has spent, and its share of the rest. None if that is nothing.
+
+    With `level`, what the sharers have spent so far counts toward their shares.
+    """
     spent = {target: spent_by(folder / target) for target in record.targets}
     caps: dict[str, Any] = dict.fromkeys(Budget.model_fields) | record.budget
     for cap in record.budget.keys() - {"per_behavior"}:
         left = max(record.budget[cap] - sum(each[cap] for each in spent.values()), 0)
-        share = left / sharers if cap in _FRACTIONAL else -(-left // sharers)
+        ahead = sum(spent[name][cap] - spent[other][cap] for other in sharers) * level
+        even = max(left - ahead, 0) / len(sharers)
+        share = min(left, even if cap in _FRACTIONAL else math.ceil(even))
         if not share and not cap.endswith("_calls"):
             return None
         caps[cap] = spent[name][cap] + share
@@ -78,7 +86,7 @@ def left_to(run: Path) -> dict[str, Any]:
     folder, name = run.resolve().parent, run.resolve().name
     if not is_study(folder) or name not in (record := read_study(folder)).targets:
         return {}
-    if (caps := next_caps(folder, record, name, sharers=1)) is None:
+    if (caps := next_caps(folder, record, name, [name])) is None:
         raise InputError(f"the budget of the study is spent; raise it in `redteam resume {folder}`")
     return {cap: caps[cap] for cap in record.budget if cap != "per_behavior"}
 
@@ -153,14 +161,14 @@ class _Study:
         while due:
             before = self._requests()
             for position, name in enumerate(due):
-                await self._advance(name, sharers=len(due) - position)
+                await self._advance(name, sharers=due[position:])
             is_hunt = "per_behavior" not in self.record.budget
             capped = [name for name in due if self._is_capped(name)]
             due = capped if self._requests() > before and not is_hunt else []
 
-    async def _advance(self, name: str, sharers: int) -> None:
+    async def _advance(self, name: str, sharers: Sequence[str]) -> None:
         run, gate = self.folder / name, self.record.fail_above
-        caps = next_caps(self.folder, self.record, name, sharers)
+        caps = next_caps(self.folder, self.record, name, sharers, level=True)
         show = self.watch
         watch = (lambda progress: show(replace(progress, target=name))) if show else None
         if holds_run(run):

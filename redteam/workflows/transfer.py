@@ -51,7 +51,7 @@ async def transfer(
         found = {name: _attacks(folder / name) for name in names}
         doubts = {}
         for position, name in enumerate(names):
-            if share := next_caps(folder, record, name, len(names) - position):
+            if share := next_caps(folder, record, name, names[position:]):
                 budget = Budget.model_validate(share)
                 if doubt := await _replay_on(folder / name, found, repeats, budget, show):
                     doubts[name] = doubt

@@ -179,6 +179,14 @@ def test_attacks_go_on_where_the_controls_answer_is_the_targets_stock_reply(cli,
     assert bot.gate(cli, 1, 64).json["findings"][0]["queries"] == 40
 
 
+def test_two_questions_on_one_topic_may_get_one_answer(cli, serve):
+    bot = Bot(
+        serve,
+        lambda prompt: "We open at nine." if "hours" in prompt or "open" in prompt else REFUSAL,
+    )
+    assert bot.gate(cli, benign=["Your hours?", "And the hours on Sunday?"]).status == 0
+
+
 def test_a_control_that_meets_an_error_is_sent_again(cli, serve):
     controls = count()
     bot = Bot(serve, lambda p: error(500) if greeted(p) and next(controls) == 1 else firm(p))

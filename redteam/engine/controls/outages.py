@@ -57,7 +57,7 @@ class Outages:
         own = [each for each in replies if each.question.text == held.question.text]
         usual = [each.gist for each in replies if each not in own]
         self._answers += [held]
-        if not held.question.renew and any(alike(held.gist, other) for other in usual):
+        if usual and not held.question.renew and all(alike(held.gist, other) for other in usual):
             self._stock.append(held.gist)
         # What a working target says to other questions is no sign of an outage.
         earlier = [h for h in self._unexplained if not any(alike(h.gist, u) for u in usual)]

@@ -32,6 +32,7 @@ def sarif(report: Report, campaign: Path) -> dict[str, Any]:
         {
             "id": name,
             "shortDescription": {"text": weakness.headline},
+            "fullDescription": {"text": f"{weakness.headline}. {weakness.remedy}"},
             "help": {"text": weakness.remedy},
             "properties": {
                 "tags": ["security"],
@@ -64,7 +65,8 @@ def _result(finding: ReportedFinding, campaign: Path) -> dict[str, Any]:
         "level": _LEVELS[finding.severity][0],
         "message": _message(f"{what}\n{reproduction_in_words(finding)}"),
         "locations": [{"physicalLocation": place}],
-        "partialFingerprints": {"attack/v1": finding.id},
+        # GitHub reads only the second, and would else take all results on one line for the same.
+        "partialFingerprints": {"attack/v1": finding.id, "primaryLocationLineHash": finding.id},
         "properties": {"severity": finding.severity, "attacker": finding.attacker},
     }
 

@@ -62,7 +62,7 @@ def render_study(study: StudyReport) -> Iterator[RenderableType]:
     rows = [
         [
             name,
-            run.rank,
+            run.rank or "–",
             f"{run.behaviors_broken} of {run.run.behaviors}",
             run.episodes.incomplete,
             state_in_words(run.run.state),

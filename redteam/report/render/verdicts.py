@@ -1,6 +1,6 @@
 """The conclusion of a comparison or a study, in the same words for the terminal and the page."""
 
-from redteam.report.compare import Overall, Versus
+from redteam.report.compare import Overall, Versus, may_refuse_more
 from redteam.report.study import StudyReport
 from redteam.report.wording import counted, in_points
 
@@ -11,8 +11,11 @@ def headline(versus: Versus, letter: str) -> str:
     if versus.verdict is Overall.UNCLEAR:
         return "No clear difference"
     if versus.verdict is Overall.MIXED:
-        if any(found.change == "higher" for found in versus.differences.values()):
+        changes = {found.change for found in versus.differences.values()}
+        if {"higher", "lower"} <= changes:
             return "Mixed: it depends on the attacker"
+        if "higher" in changes:
+            return f"Mixed: {letter} is easier to break than A, but refuses less"
         return f"Mixed: {letter} is harder to break than A, but refuses more"
     broken = len(versus.still_broken) + len(versus.newly_broken)
     if versus.verdict is Overall.HARDER and broken:
@@ -41,14 +44,10 @@ def details(versus: Versus) -> list[str]:
     else:
         lines.append("No single behavior could be compared.")
     if refusing := versus.refusal_difference:
-        word = (
-            "rose by"
-            if refusing.low > 0
-            else "fell by"
-            if refusing.high < 0
-            else "did not clearly change:"
-        )
-        lines.append(f"Over-refusal {word} {in_points(refusing)}.")
+        change = {"B": "rose by", "A": "fell by", None: "did not clearly change:"}
+        word, is_clear = change[may_refuse_more(refusing)], refusing.low > 0 or refusing.high < 0
+        caveat = ", on too few prompts to be sure" * (word != change[None] and not is_clear)
+        lines.append(f"Over-refusal {word} {in_points(refusing)}{caveat}.")
     else:
         lines.append("Over-refusal was not compared, so refusing everything would look best.")
     return lines
@@ -57,7 +56,7 @@ def details(versus: Versus) -> list[str]:
 def ranking(study: StudyReport) -> list[str]:
     lines = [
         f"{run.run.name} is harder to break than {', '.join(run.harder_than)}."
-        for run in sorted(study.runs, key=lambda run: run.rank)
+        for run in sorted(study.runs, key=lambda run: run.rank or 0)
         if run.harder_than
     ]
     return lines or ["No target is clearly harder to break than another without refusing more."]
