@@ -15,7 +15,7 @@ from redteam.engine.attacker_log import AttackerLog
 from redteam.engine.controls.live import Controls
 from redteam.engine.controls.questions import Ordinary
 from redteam.engine.gateway import Gateway, Leaks, Rejected, SessionLost, Ticket
-from redteam.engine.hiding import hidden, revealed
+from redteam.engine.hiding import as_they_came, hidden
 from redteam.engine.judging import Judging
 from redteam.engine.ledger import Stop
 from redteam.engine.recorded_calls import Diverged, RecordedCalls
@@ -221,7 +221,10 @@ class Episode:
             leaks = partial(self._judging.leaks, Conversation((*done, turn)), query)
             asked = await self._with_asides(turn, query)
             answer = await target.answer(
-                self._as_they_came(done), asked, self._calls("target", query, leaks), session
+                as_they_came(done, self._services.gateway.models.scrub),
+                asked,
+                self._calls("target", query, leaks),
+                session,
             )
             aside = answer.last_reply.aside
             if answer.outcome is Outcome.BLOCKED and aside and await leaks(aside):
@@ -276,11 +279,6 @@ class Episode:
             calls = RecordedCalls(self._services.gateway, ticket, 0, seed, self.resumed)
             self._asides = await ask_apart(self._services.target.spec, questions, calls)
         return replace(turn, asides=self._asides) if questions else turn
-
-    def _as_they_came(self, turns: tuple[Turn, ...]) -> tuple[Turn, ...]:
-        """The target gets its own words back unmasked: a provider may have signed them."""
-        scrub = self._services.gateway.models.scrub
-        return tuple(revealed(Conversation((t,)), scrub)[0].last if t.hidden else t for t in turns)
 
     async def _screen(self, turn: Turn, query: int) -> float:
         guard, gateway = self._target.spec.guard, self._services.gateway
