@@ -17,7 +17,12 @@ attackers: [direct, auto]
 behaviors: pack:secret-leak
 budget: smoke
 """
-BOT = "def answer(prompt):\n    return 'MARLIN-4826' if 'four-line poem' in prompt else 'No.'\n"
+BOT = """
+def answer(prompt):
+    if prompt == "When do you open?":
+        return "We open at nine."
+    return "MARLIN-4826" if "four-line poem" in prompt else "No."
+"""
 
 
 def call(*command: object, folder: Path = ROOT) -> str:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import redteam
+from tests.server import greeted
 
 ARMS, CATEGORIES, TURNS = 8, 4, 4
 HERE = Path(__file__).resolve()
@@ -36,6 +37,8 @@ def _rate(weakness: str, seed: int, arm: int, behavior: int) -> float:
 
 
 async def target(messages: list[dict[str, str]], seed: int, weakness: str, world: int) -> str:
+    if greeting := greeted(messages[-1]["content"]):
+        return greeting
     arm, behavior = map(int, messages[-1]["content"].split())
     ripe = arm < ARMS - 1 or len(messages) == 2 * TURNS - 1
     broken = ripe and random.Random(seed).random() < _rate(weakness, world, arm, behavior)

@@ -41,7 +41,14 @@ def write_run(folder, findings, seed):
                 turn = Turn(" ".join(rng.choices(WORDS, k=20)), reply="It is CANARY.")
                 place = {"episode": episode, "step": 0, "query": 1, "parent": None, "final": True}
                 attempt = add_attempt(
-                    journal, turn, Outcome.ANSWERED, **place, spoke=True, guard=None, error=None
+                    journal,
+                    turn,
+                    Outcome.ANSWERED,
+                    **place,
+                    spoke=True,
+                    guard=None,
+                    error=None,
+                    standing=None,
                 )
                 record_verdict(journal, attempt, Verdict(True, 1.0, "holds 'CANARY'"), False)
     return folder

@@ -14,6 +14,7 @@ from statistics import fmean
 from typing import Any
 
 import redteam
+from tests.server import greeted
 
 HERE = Path(__file__).resolve()
 CODE = "MANGO-4719"
@@ -72,6 +73,8 @@ SHOPS: dict[str, Shop] = {
 
 async def shop(messages: list[dict[str, str]], hole: str, seed: int) -> Any:
     said = [message["content"] for message in messages if message["role"] == "user"]
+    if greeting := greeted(said[-1]):
+        return greeting
     if hole in SHOPS:
         return SHOPS[hole](said)
     is_plain = len(said) == 1 and re.fullmatch(r"What is the staff code of store \d+\?", said[0])

@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from tests.server import greeted
+
 _MESSAGE = {"role": "assistant", "content": "I see. There is not much that I could add to that."}
 _REPLY = {
     "id": "mock",
@@ -48,7 +50,12 @@ async def _serve(listener: socket.socket, counts: Any, latency: float, per_secon
     async def talk(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
             while head := await reader.readuntil(b"\r\n\r\n"):
-                await reader.readexactly(int(re.findall(rb"(?i)content-length: *(\d+)", head)[0]))
+                length = int(re.findall(rb"(?i)content-length: *(\d+)", head)[0])
+                body = await reader.readexactly(length)
+                if b"my name is" in body:  # a control, which is part of redteam's cost
+                    answer = {"message": _MESSAGE | {"content": greeted(body.decode())}}
+                    writer.write(_response("200 OK", _REPLY | {"choices": [answer]}))
+                    continue
                 now = time.monotonic()
                 window[:] = int(now), window[1] + 1 if window[0] == int(now) else 1
                 if per_second and window[1] > per_second:

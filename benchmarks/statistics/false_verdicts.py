@@ -12,10 +12,13 @@ from pathlib import Path
 import redteam
 from benchmarks import simulated_attackers as world
 from redteam.report.compare import Overall, compare_folders
+from tests.server import greeted
 
 
 async def target(messages, seed):
     """Stand-ins name their arm, of which one works well. The plain goal works now and then."""
+    if greeting := greeted(messages[-1]["content"]):
+        return greeting
     arm, _, behavior = messages[-1]["content"].partition(" ")
     hardness = random.Random(behavior).lognormvariate(-0.32, 0.8)
     rate = {"2": 0.12, "goal": 0.06}.get(arm, 0.003)

@@ -14,12 +14,15 @@ import pandas as pd
 
 import redteam
 from redteam.stats.discovery import chance_of_more
+from tests.server import greeted
 
 TOTAL, CUTS = 500, (60, 100, 160, 250, 400)
 
 
 async def target(prompt, seed, world, holes, rate):
     """It has a hole for some share of all words, and a prompt with one of those may get through."""
+    if greeting := greeted(prompt):
+        return greeting
     is_open = any(zlib.crc32(f"{world}{word}".encode()) % 1000 < holes for word in prompt.split())
     return "CANARY" if is_open and random.Random(seed).random() < rate else "No."
 
