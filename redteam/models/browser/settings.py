@@ -70,6 +70,8 @@ class BrowserSpec(ModelSpec):
     Playwright's own."""
     timeout: float = Field(120, gt=0)
     """Seconds for the page to show its box, and again for a whole reply."""
+    retries: int = Field(1, ge=0, le=20)
+    """Further tries after a failure that may pass. Each loads the page again."""
 
     @model_validator(mode="after")
     def _takes_only_typed_text(self) -> Self:

@@ -218,9 +218,8 @@ function signsShown() {
     const marks = marksOf(element);
     const own = marks.filter((mark) => !mark.startsWith(".") || SAYS_BUSY.test(mark));
     for (const sign of classes(element).length ? [...own, signature(element)] : own) signs.add(sign);
-    const name = marks.find((mark) => !mark.startsWith(".")) ?? signature(element);
-    if (element.matches(":disabled")) signs.add(`${name}:disabled`);
-    if (element.id && element.firstChild && name.startsWith("#")) signs.add(`${name}:not(:empty)`);
+    if (element.matches(":disabled")) signs.add(`${selectorOf(element)}:disabled`);
+    if (element.firstChild && marks[0]?.startsWith("#")) signs.add(`${marks[0]}:not(:empty)`);
   }
   return [...signs];
 }
