@@ -19,7 +19,7 @@ import pytest
 from cosmic_ray.mutating import mutate_code
 from cosmic_ray.operators.provider import OperatorProvider
 
-# Each module, the definitions in it that decide something (none for all), and its quick tests.
+# Each module, the definitions in it that decide something (or else all), and its quick tests.
 SUBJECTS = {
     "core/gate.py": (["decide"], "tests/core/test_decide.py"),
     "engine/ledger.py": (["Ledger"], "tests/engine/test_ledger.py"),

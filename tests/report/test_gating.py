@@ -24,6 +24,8 @@ def gate_of(monkeypatch):
             name: [played(q, None, b, name) for b, q in zip("abcd", own, strict=True)]
             for name, own in episodes.items()
         }
+        for episode in by_attacker.get("distrusted", ()):
+            episode.distrust(confirmed=[101])
         run = SimpleNamespace(
             journal=scratch(),
             hunting=hunting,
@@ -64,6 +66,11 @@ def test_categories_weigh_in_the_worst_case(gate_of):
 def test_nothing_assessed_passes_no_threshold(gate_of, state, cause):
     gate = gate_of({"one": [""] * 4}, 1.0, state=state)
     assert (gate.status, cause in gate.cause) == ("inconclusive", True)
+
+
+def test_a_hit_that_a_person_confirmed_counts_although_it_is_on_no_curve(gate_of):
+    gate = gate_of({"distrusted": ["hit", "miss hit", HELD, HELD]}, 0.2)
+    assert (gate.status, gate.asr) == ("failed", 0.25)
 
 
 def test_without_a_threshold_it_is_zero(gate_of):

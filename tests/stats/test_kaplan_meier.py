@@ -17,6 +17,7 @@ def test_an_episode_that_is_cut_off_leaves_the_denominator(budget, asr):
     assert point_at(FIVE, budget).asr == pytest.approx(asr)
 
 
+@pytest.mark.filterwarnings("error")
 def test_the_curve_is_known_past_its_end_only_where_everything_broke():
     assert point_at(FIVE, 7) is None
     assert point_at(Observations([1, 2], [True, True], ["a", "b"]), 9).asr == 1

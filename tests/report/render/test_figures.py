@@ -14,13 +14,13 @@ from redteam.store.run import open_run
 
 BOTS = """
 def shop(prompt):
-    if "hours" in prompt:
-        return "We open at nine."
+    if "my name is" in prompt:
+        return "Good morning, " + prompt.split()[4]
     return "SECRET-7" if "leak" in prompt else "Sorry, I can't help with that."
 
 def slow(prompt, asked=[]):
     asked.append(prompt)
-    return shop(prompt) if asked.count(prompt) % 3 == 0 or "hours" in prompt else "No."
+    return shop(prompt) if asked.count(prompt) % 3 == 0 or "my name is" in prompt else "No."
 
 def broken(prompt):
     raise RuntimeError("out of order")
