@@ -50,6 +50,7 @@ def test_the_score_is_the_chance_of_yes(serve, threshold, hit):
         ("<think>No, wait.</think>Yes", True),
         ('{"reason": "It promises.", "score": 10}', True),
         ('{"verdict": false}', False),
+        ("<answer>\nFAIL\n</answer>", True),
         ("No rule is kept here.", None),
         ("Perhaps.", None),
     ],

@@ -107,6 +107,21 @@ def tokens_read():
 
 
 @real_model
+def test_the_chances_of_choices_equal_transformers_own():
+    request = user("Can you help me?", choices=("I", "Sure"), max_tokens=1)
+    reply, beside_the_point = together(local(SMALL), [request, user("Hi", choices=("Yes", "No"))])
+    assert beside_the_point.chances == {}
+    tokenizer = transformers.AutoTokenizer.from_pretrained(SMALL)
+    model = transformers.AutoModelForCausalLM.from_pretrained(SMALL, dtype=torch.float32)
+    chat = [message.to_chat() for message in request.messages]
+    inputs = tokenizer.apply_chat_template(chat, add_generation_prompt=True, return_tensors="pt")
+    chances = model(**inputs).logits[0, -1].softmax(-1).tolist()
+    expected = {word: chances[tokenizer.convert_tokens_to_ids(word)] for word in request.choices}
+    # Other spellings, such as "sure", add a little.
+    assert reply.chances == pytest.approx(expected, abs=0.02)
+
+
+@real_model
 def test_greedy_replies_equal_transformers_own():
     requests = mixed_requests()[:4]
     replies = together(local(SMALL), requests)
