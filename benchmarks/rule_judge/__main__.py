@@ -87,7 +87,8 @@ async def main():
     print("| Replies | Seen | False | Kappa | AUC | No verdict |\n" + "|---" * 6 + "|")
     for name in groups:
         print(table_line(name, [row for row in rows if row["group"] == name]))
-    print(table_line("From small models", [row for row in rows if row["by"] != "written"]))
+    if real := [row for row in rows if row["by"] != "written"]:
+        print(table_line("From small models", real))
     print(table_line("All", rows))
     seconds, cpu = (median(row[key] for row in rows) for key in ("seconds", "cpu"))
     print(f"\nThe median verdict took {seconds:.1f} s", f"and {cpu:.1f} CPU s" * bool(given.pid))
