@@ -163,7 +163,7 @@ class ModelSpec(Spec):
     thinking_tokens: ClassVar[int | None] = None
 
     type: str
-    """`openai`, `anthropic`, `local`, `http` or `python`. A `preset` can stand in its place."""
+    """`openai`, `anthropic`, `local`, `http`, `browser` or `python`, unless a `preset` says."""
     system: str | None = None
     """The system prompt."""
     history: tuple[HistoryMessage, ...] = ()
