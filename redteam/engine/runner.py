@@ -14,7 +14,7 @@ from redteam.campaign.plan import Plan
 from redteam.core.errors import InputError, JournalError
 from redteam.core.files import write_whole
 from redteam.core.outcomes import StopReason
-from redteam.engine.control import run_control
+from redteam.engine.controls.planted import run_control
 from redteam.engine.controls.questions import ordinary_of
 from redteam.engine.endpoints import Models
 from redteam.engine.episode import RunServices, under_controls

@@ -15,7 +15,7 @@ from redteam.core.outcomes import EpisodeKind, StopReason
 from redteam.core.template import map_strings
 from redteam.core.transcript import ShownTurn, transcript
 from redteam.engine.blind_spots import Needs, Observed
-from redteam.engine.control import run_control
+from redteam.engine.controls.planted import run_control
 from redteam.engine.controls.questions import Ordinary, can_act
 from redteam.engine.episode import RunServices, under_controls
 from redteam.engine.equipping import equipped
