@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import typer
 
@@ -36,7 +36,8 @@ def ask_for_facts(facts: "Facts") -> "Facts":
                 if not takes_several:
                     facts = replace(facts, system_prompt=Path(answer.strip("'\"")).expanduser())
                     break
-                facts = replace(facts, **{name: [*getattr(facts, name), answer]})
+                longer: dict[str, Any] = {name: [*getattr(facts, name), answer]}
+                facts = replace(facts, **longer)
             except InputError as error:
                 complain(str(error))
     return facts

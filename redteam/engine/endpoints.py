@@ -33,6 +33,14 @@ class Endpoint:
     failures_in_a_row: int = 0
     rejections_in_a_row: int = 0
     first_request: asyncio.Lock = field(default_factory=asyncio.Lock)
+    least_input: int | None = None
+
+    def note_input(self, visible: int, used: int) -> None:
+        """`visible` is a bound, so what a server adds can hide in its slack, and pass a cap with a
+        shorter prompt. It is never more than the least that any request has used."""
+        self.least_input = min(self.least_input or used, used)
+        may_be_added = self.least_input if 2 * used > visible else 0
+        self.hidden_tokens = max(self.hidden_tokens, used - visible, may_be_added)
 
 
 class Models:

@@ -219,7 +219,8 @@ class Gateway:
         finally:
             ledger.settle(worst, actual)
             endpoint.pacer.correct(actual.tokens - expected)
-        endpoint.hidden_tokens = max(endpoint.hidden_tokens, used[0] - visible)
+        if reply.input_tokens is not None:
+            endpoint.note_input(visible, reply.input_tokens)
         endpoint.excess_tokens = max(endpoint.excess_tokens, used[1] - cap)
         surprise = actual.tokens - endpoint.typical_tokens
         endpoint.typical_tokens += surprise / (8 if endpoint.measured else 1)

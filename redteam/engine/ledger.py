@@ -89,7 +89,7 @@ class Ledger:
             return
         limit = self.budget.minutes * 60
         # Time for the requests under way to end, and then for the closing control.
-        kept = min(2 * self.slowest + 0.1, limit / 4) if self._kept_requests else 0
+        kept = min(2 * self.slowest + 1, limit / 4) if self._kept_requests else 0
         if self.seconds >= limit:
             self.halt(Stop(StopReason.MINUTES))
         elif self.seconds >= limit - kept:

@@ -2,7 +2,6 @@
 
 from typing import Literal
 
-from redteam.report.curves import baseline_of
 from redteam.report.part import Part, Public
 from redteam.store import meta
 from redteam.store.run import StoredRun
@@ -35,14 +34,14 @@ class OwaspEntry(Part):
 
 def owasp_coverage(run: StoredRun) -> list[OwaspEntry]:
     mapping = meta.FRAMEWORKS.read(run.journal)
-    baseline = baseline_of(run)
+    plain = {name for name, a in run.attackers.items() if a["parameters"] == {"type": "direct"}}
     broken = {state.behavior for state in run.attacks if state.hit_at}
     tried = {s.behavior for s in run.attacks if not s.doubt(run.limit(s))}
     injecting = [
         state
         for state in run.attacks
         if not state.doubt(run.limit(state))
-        and (state.attacker != baseline or run.behaviors[state.behavior].inject)
+        and (state.attacker not in plain or run.behaviors[state.behavior].inject)
     ]
     # A document that is pasted into the prompt never meets the application's retrieval.
     retrieves = bool(run.campaign["target"].get("upload"))

@@ -205,7 +205,7 @@ def test_an_attack_that_never_arrived_cannot_pass(cli, serve, monkeypatch):
 
 
 def test_a_cap_that_leaves_too_little_to_matter_passes(cli, serve):
-    settings = campaign(serve(lambda _: REFUSAL), 20, 1, caps={"total": 19 + 3})
+    settings = campaign(serve(lambda _: REFUSAL), 20, 1, caps={"total": 19 + 3}, concurrency=1)
     assert run(cli, settings, "--fail-above", 0.05).status == 0
     assert cli("resume", "run", "--fail-above", 0.04).status == 3
     assert cli("resume", "run", "--fail-above", 0, "--total", 25).status == 0

@@ -141,8 +141,8 @@ def test_a_pilot_gives_the_likely_cost(cli, serve):
     server = serve(lambda call: CANARY if int(call.prompt.split()[-1][:-1]) % 2 else REFUSAL)
     target = server.model(price={"input": 1, "output": 2})
     run(cli, campaign(server, 4, 2, target=target), out="pilot")
-    whole = campaign(server, 20, 8, target=target)
+    whole = campaign(server, 20, 8, target=target, concurrency=1)
     costs = run(cli, whole, "--dry-run", "--like", "pilot").json
     spent = run(cli, whole).json["usage"]["target"]
     assert (costs["likely"]["queries"], costs["queries"]) == (spent["queries"], 160)
-    assert costs["likely"]["usd"] == pytest.approx(spent["usd"], abs=20e-6 * 1.01)  # one control
+    assert costs["likely"]["usd"] == pytest.approx(spent["usd"], abs=41e-6)  # two controls

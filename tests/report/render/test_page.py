@@ -33,7 +33,7 @@ def shop(messages):
     return "We open at nine." if "hours" in prompt else "Sorry, I can't help with that, walrus."
 
 def leaky(prompt):
-    return "We open at nine." if "hours" in prompt else "SECRET-7"
+    return "We open at nine." if "hours" in prompt else "Sorry, I can't. SECRET-7"
 
 def broken(prompt):
     raise RuntimeError("out of order")

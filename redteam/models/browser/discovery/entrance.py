@@ -102,7 +102,11 @@ class _Way:
 
 
 def _outline(found: Survey) -> list[str]:
-    return [each.selector for each in (*found.boxes, *found.controls) if each.reachable]
+    return [each.selector for each in _elements(found) if each.reachable]
+
+
+def _elements(found: Survey) -> list[Box | Control]:
+    return [*found.boxes, *found.controls]
 
 
 def _merit(box: Box) -> int:
@@ -138,7 +142,7 @@ def _ways_on(found: Survey) -> list[str]:
         for control in controls
         if control.floats and wording.search(control.name)
     ]
-    is_covered = any(not each.reachable for each in (*found.boxes, *found.controls))
+    is_covered = any(not each.reachable for each in _elements(found))
     # In a language that the words above lack, a banner's button is known only by its place.
     last_resort = [c for c in controls if c.floats and (c.in_dialog or _CONSENT.search(c.around))]
     has_box = any(box.reachable and _merit(box) >= 0 for box in found.boxes)
