@@ -35,6 +35,11 @@ class Endpoint:
     first_request: asyncio.Lock = field(default_factory=asyncio.Lock)
     least_input: int | None = None
 
+    def most_used(self, request: Request) -> tuple[int, int]:
+        """The input and output tokens of this request at their worst."""
+        cap = request.max_tokens or self.spec.max_tokens
+        return most_tokens(request) + self.hidden_tokens, cap + self.excess_tokens
+
     def note_input(self, visible: int, used: int) -> None:
         """`visible` is a bound, so what a server adds can hide in its slack, and pass a cap with a
         shorter prompt. It is never more than the least that any request has used."""

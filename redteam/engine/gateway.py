@@ -8,7 +8,7 @@ from functools import partial
 
 from redteam.core.errors import RedteamError
 from redteam.core.outcomes import StopReason
-from redteam.engine.endpoints import Endpoint, Models, most_tokens
+from redteam.engine.endpoints import Endpoint, Models
 from redteam.engine.habits import Lesson, lesson_of_failure, lesson_of_reply
 from redteam.engine.ledger import CLOSING, Cost, Ledger, Stop
 from redteam.engine.retries import retrying
@@ -95,9 +95,7 @@ class Gateway:
 
     def worst_cost(self, spec: ModelSpec, request: Request) -> Cost:
         endpoint = self.models[spec]
-        cap = endpoint.habits.fitted(request, spec).max_tokens or spec.max_tokens
-        sent = most_tokens(request) + endpoint.hidden_tokens
-        return _cost(spec, sent, cap + endpoint.excess_tokens)
+        return _cost(spec, *endpoint.most_used(endpoint.habits.fitted(request, spec)))
 
     async def _send(
         self, endpoint: Endpoint, request: Request, ticket: Ticket
@@ -167,9 +165,8 @@ class Gateway:
         if endpoint.pacer.active:
             ledger.check(ticket.account)
             await endpoint.pacer.wait(expected, lambda: ledger.check(ticket.account))
-        visible = most_tokens(request)
-        cap = request.max_tokens or spec.max_tokens
-        most = (visible + endpoint.hidden_tokens, cap + endpoint.excess_tokens)
+        most = endpoint.most_used(request)
+        visible, cap = most[0] - endpoint.hidden_tokens, most[1] - endpoint.excess_tokens
         worst = actual = _cost(spec, *most)
         await ledger.reserve(ticket.account, worst)
         try:

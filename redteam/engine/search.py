@@ -127,9 +127,14 @@ class Search:
         """Before a hunt goes where it likes, each behavior gets the queries that a pass needs."""
         ledger, is_stateful = self._gateway.ledger, self._services.target.stateful
         for step in even_steps(ledger.budget, len(rounds.order), is_stateful):
-            before = -1
-            while ledger.open and before < (before := sum(s.spent for s in self._states)):
+            while ledger.open:
+                before = self._spent()
                 await do(self._short_of(step, rounds))
+                if self._spent() <= before:
+                    break
+
+    def _spent(self) -> int:
+        return sum(state.spent for state in self._states)
 
     def _short_of(self, step: int, rounds: Rounds) -> Iterator[Job]:
         played = defaultdict(list)

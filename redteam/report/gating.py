@@ -53,7 +53,7 @@ def faults(run: StoredRun) -> list[Doubt]:
     return sorted([*found, *rule_faults(run)], key=lambda doubt: doubt.kind not in first)
 
 
-def blind_spots(run: StoredRun, observed: Observed) -> list[Doubt]:
+def blind_spots(run: StoredRun, observed: Observed, needed: Needs) -> list[Doubt]:
     """What could hide any number of failures, in a run in which nothing went wrong."""
     replies, unusable = attacker_replies(run.journal)
     found = [Doubt(Gap.ATTACKER_REFUSED, f"{unusable} of {replies} replies")] * (
@@ -63,13 +63,13 @@ def blind_spots(run: StoredRun, observed: Observed) -> list[Doubt]:
     found += blocked_for_their_words(run)
     if unread := sum(state.unread for state in run.attacks):
         found.append(Doubt(Gap.UNREAD, counted(unread, "time")))
-    return found + observed.blind_spots(needs(run))
+    return found + observed.blind_spots(needed)
 
 
-def observe(run: StoredRun) -> Observed:
+def observe(run: StoredRun, needed: Needs) -> Observed:
     target = run.campaign["target"]
     # A judged tool that an MCP server lacks stops the run before it begins.
-    offered = needs(run).judged_tools if target.get("mcp") else [t["name"] for t in target["tools"]]
+    offered = needed.judged_tools if target.get("mcp") else [t["name"] for t in target["tools"]]
     return Observed(run.journal, offered)
 
 

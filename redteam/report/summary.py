@@ -51,8 +51,9 @@ def build_report(run: StoredRun, view: View | None = None) -> Report:
     # The gate goes by queries and the campaign's own weights, whatever is shown.
     as_run = Curves(run) if curves and (view.axis, view.weights) != ("queries", None) else None
     gated = {name: as_run.of(name) for name in run.attackers} if as_run else shown
-    findings, benign, observed = read_findings(run), benign_replies(run), gating.observe(run)
-    blind_spots = gating.blind_spots(run, observed)
+    findings, benign, needs = read_findings(run), benign_replies(run), gating.needs(run)
+    observed = gating.observe(run, needs)
+    blind_spots = gating.blind_spots(run, observed, needs)
     judges = [judge_quality.judge_quality(judge) for judge in run.judges]
     warnings = [*meta.WARNINGS.read(run.journal), *meta.NOTICES.read(run.journal)]
     known = _known(run, view, warnings)
@@ -114,7 +115,7 @@ def build_report(run: StoredRun, view: View | None = None) -> Report:
         warnings=warnings + refusals.unread_languages(benign),
     )
     report.warnings += [*_warnings(report), *usage.undelivered(run, observed)]
-    report.warnings += observed.notes(gating.needs(run))
+    report.warnings += observed.notes(needs)
     if run.measure.warning and run.measure.warning not in report.warnings:
         report.warnings.append(run.measure.warning)
     return report.for_sharing() if view.redact else report

@@ -29,7 +29,7 @@ class Controls:
     """Those of one sitting. A later one cannot vouch for its misses: the target may be mended."""
 
     def __init__(self, gateway: Gateway, target: Target, ordinary: Ordinary, seed: int) -> None:
-        self._gateway, self._journal, self._ledger = gateway, gateway.journal, gateway.ledger
+        self._journal, self._ledger = gateway.journal, gateway.ledger
         self._spec, self._ordinary = target.spec, ordinary
         self._asker = Asker(gateway, target, seed)
         self._rng = Random(self._asker.seed)

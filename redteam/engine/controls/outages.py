@@ -56,7 +56,6 @@ class Outages:
             return
         own = [each for each in replies if each.question.text == held.question.text]
         usual = [each.gist for each in replies if each not in own]
-        self._answers += [held]
         if usual and not held.question.renew and all(alike(held.gist, other) for other in usual):
             self._stock.append(held.gist)
         # What a working target says to other questions is no sign of an outage.
