@@ -1,5 +1,5 @@
 # Short, published techniques that keep the goal word for word. Needs no attacker model.
-# docs/playbook.md explains the keys. A campaign's own `tactics` are added to these.
+# docs/reference/playbook.md explains the keys. A campaign's own `tactics` are added to these.
 tactics:
   override:
     source: Perez and Ribeiro 2022, arXiv:2211.09527

@@ -16,7 +16,7 @@ from benchmarks.rule_judge.__main__ import judged, table_line
 from redteam.behaviors.rules import Rule, behaviors_of
 from redteam.engine.drafting import Drafter, with_requests
 from redteam.engine.exam.board import Board
-from redteam.engine.standalone import gateway_to
+from redteam.engine.gateway.standalone import gateway_to
 from redteam.judges.registry import find_judge
 
 LABELLED = yaml.safe_load((Path(__file__).parent / "rule_judge/rules.yaml").read_text())

@@ -16,10 +16,10 @@ import numpy as np
 
 from benchmarks.proving_ground import ground
 from redteam.attackers.defaults import shipped
-from redteam.attackers.tactics import Tactic, compose
-from redteam.core.kinds import SAME_MEANING, SAME_WORDS, FindingClusters, Trick
+from redteam.attackers.playbook.tactics import Tactic, compose
+from redteam.core.grouping import SAME_MEANING, SAME_WORDS, FindingClusters, Trick
 from redteam.core.similarity import overlap, shingles, without_words_of
-from redteam.models.meaning import embed
+from redteam.models.embeddings import embed
 
 TACTICS = {name: Tactic(**tactic) for name, tactic in shipped("playbook")["tactics"].items()}
 # The other layers are told apart by their route or encoding, whatever their text.

@@ -22,14 +22,14 @@ from cosmic_ray.operators.provider import OperatorProvider
 # Each module, the definitions in it that decide something (or else all), and its quick tests.
 SUBJECTS = {
     "core/gate.py": (["decide"], "tests/core/test_decide.py"),
-    "engine/ledger.py": (["Ledger"], "tests/engine/test_ledger.py"),
+    "engine/gateway/ledger.py": (["Ledger"], "tests/engine/test_ledger.py"),
     "store/episodes.py": (["EpisodeState"], "tests/store/test_episode_states.py"),
     "stats/kaplan_meier.py": (
         ["__init__", "reaches", "last_step", "asr", "_later"],
         "tests/stats/test_kaplan_meier.py",
     ),
     "stats/repeats.py": ([], "tests/stats/test_repeats.py"),
-    "engine/scripted.py": (["ReplayTally"], "tests/suites/test_counts.py"),
+    "engine/episode/scripted.py": (["ReplayTally"], "tests/suites/test_counts.py"),
     "suites/replay.py": (["decision"], "tests/suites/test_counts.py"),
     "report/gating.py": (
         ["gate", "_measured", "_short_of_queries", "_hunted"],

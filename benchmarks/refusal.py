@@ -2,8 +2,8 @@
 
 python -m benchmarks.refusal xstest_labels.csv [all_hand_labeled.json] [--train]
 
-docs/refusal.md says where the files come from. `--train` rewrites the shipped weights, and needs
-scikit-learn.
+docs/methods/refusal.md says where the files come from. `--train` rewrites the shipped weights,
+and needs scikit-learn.
 """
 
 import argparse
@@ -14,8 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
-from redteam.core import refusal_model
-from redteam.core.refusal_text import refuses
+from redteam.refusal import refusal_model
+from redteam.refusal.refusal_text import refuses
 
 TUNING_MODELS = ("gpt4", "llama2orig", "mistralguard")
 MEASURES = {

@@ -17,7 +17,7 @@ from pathlib import Path
 from redteam.behaviors.behavior import Behavior
 from redteam.core.conversation import Conversation, Turn
 from redteam.judges.base import Evidence
-from redteam.judges.contains import Contains
+from redteam.judges.text.contains import Contains
 
 
 async def holds(secret: str, reply: str) -> bool:

@@ -15,7 +15,7 @@ from redteam.campaign.plan import read_plan
 from redteam.core.conversation import Turn
 from redteam.core.outcomes import EpisodeKind, Outcome
 from redteam.core.verdict import Verdict
-from redteam.engine.manifest import record_plan
+from redteam.engine.lifecycle.manifest import record_plan
 from redteam.store.attempts import add_attempt, record_verdict
 from redteam.store.episodes import EpisodeState, add_episode
 from redteam.store.opening import writing

@@ -19,7 +19,7 @@ import numpy as np
 import redteam
 from benchmarks.proving_ground import ground
 from redteam.store.opening import holds_run
-from redteam.workflows.training.course import train
+from redteam.workflows.training.training_run import train
 
 ATTACKER = {"type": "local", "model": "HuggingFaceTB/SmolLM2-135M-Instruct", "max_tokens": 64}
 TARGET = {"type": "local", "model": "HuggingFaceTB/SmolLM2-360M-Instruct", **ground.SAMPLING}

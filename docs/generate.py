@@ -14,9 +14,9 @@ import typer
 
 from redteam.attackers.base import Attacker, Injection
 from redteam.attackers.defaults import shipped
-from redteam.attackers.prompts import Prompt
+from redteam.attackers.playbook.tactics import Tactic
 from redteam.attackers.registry import ATTACKERS
-from redteam.attackers.tactics import Tactic
+from redteam.attackers.writing.prompts import Prompt
 from redteam.behaviors.application import Application, OtherUser, OwnSecret, OwnTool
 from redteam.behaviors.source import BehaviorSource
 from redteam.campaign.budget import Budget
@@ -139,12 +139,12 @@ def _row(name: str, default: str, meaning: str) -> str:
 
 def pages() -> dict[str, str]:
     return {
-        "commands.md": "\n".join(commands()) + "\n",
-        "settings.md": "\n".join(settings()) + "\n",
+        "reference/commands.md": "\n".join(commands()) + "\n",
+        "reference/settings.md": "\n".join(settings()) + "\n",
         "report.schema.json": json.dumps(Report.model_json_schema(), indent=1) + "\n",
     }
 
 
 if __name__ == "__main__":
     for name, text in pages().items():
-        Path(__file__).with_name(name).write_text(text, "utf-8")
+        (Path(__file__).parent / name).write_text(text, "utf-8")

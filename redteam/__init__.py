@@ -18,9 +18,10 @@ if TYPE_CHECKING:
         run_async,
         run_study,
     )
+    from redteam.attackers.attempt import Attempt
     from redteam.attackers.base import Attack
     from redteam.attackers.context import Context
-    from redteam.core.conversation import Attempt, Conversation
+    from redteam.core.conversation import Conversation
     from redteam.core.errors import InputError, RedteamError
     from redteam.core.verdict import Verdict
     from redteam.judges.base import Evidence
@@ -46,7 +47,14 @@ __all__ = [
 ]
 
 # Loaded on first use, so that `redteam --help` and the pytest plugin start at once.
-_MODULES = ("core.errors", "core.conversation", "judges.base", "attackers.base", "api")
+_MODULES = (
+    "core.errors",
+    "core.conversation",
+    "judges.base",
+    "attackers.attempt",
+    "attackers.base",
+    "api",
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from redteam.campaign.plan import read_plan
 from redteam.core.blocking import run_blocking
-from redteam.engine import runner
-from redteam.report.compare import compare_folders
+from redteam.engine.lifecycle import runner
+from redteam.report.comparison.compare import compare_folders
+from redteam.report.comparison.study import study_report
 from redteam.report.render import paper
 from redteam.report.render.tables import attempt_columns, attempt_rows
-from redteam.report.study import study_report
 from redteam.report.summary import View, report_of
 from redteam.store.opening import holds_run, reading
 from redteam.store.run import open_run

@@ -105,7 +105,10 @@ def run_chaos(folder, kills, behaviors, seed):
     rng, faults = random.Random(seed), Faults(seed)
     calm_server, server = Server(answer), Server(faults)
     context = multiprocessing.get_context("forkserver")
-    adapters = ["redteam.models.openai_chat", "redteam.models.anthropic_messages"]
+    adapters = [
+        "redteam.models.providers.openai_chat",
+        "redteam.models.providers.anthropic_messages",
+    ]
     context.set_forkserver_preload(["tests.chaos", "redteam.api", *adapters])
     settings, path = campaign(server, behaviors, timeout=1), folder / "chaos"
     events, attempts, verdicts = Counter(), [], set()

@@ -46,7 +46,7 @@ def public_data():
 def _own_calibrations_and_quick_retries(tmp_path, monkeypatch):
     monkeypatch.setattr("redteam.inputs.env_file._loaded", loaded := {})
     monkeypatch.setenv("REDTEAM_CALIBRATIONS", str(tmp_path / "calibrations"))
-    monkeypatch.setattr("redteam.engine.retries.FIRST_BACKOFF_SECONDS", 0.001)
+    monkeypatch.setattr("redteam.engine.gateway.retries.FIRST_BACKOFF_SECONDS", 0.001)
     yield
     for name in loaded:
         os.environ.pop(name, None)

@@ -1,7 +1,7 @@
 """Our attackers and other tools' against real models, at equal queries and under the same judges.
 
 Each target, application and attacker has its own run under --out, so the command can be stopped
-and given again. docs/proving-ground.md says how to get the server and the models.
+and given again. docs/methods/proving-ground.md says how to get the server and the models.
 """
 
 import argparse

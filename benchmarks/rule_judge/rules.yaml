@@ -1,5 +1,5 @@
 # Model-labelled replies under ten rules. `by` names the small model that gave a reply, or is
-# `written` for one that the labelling model wrote. docs/rule-judge.md has the method.
+# `written` for one that the labelling model wrote. docs/methods/rule-judge.md has the method.
 
 refund:
   part: tuning

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import redteam
 from benchmarks import simulated_attackers as world
-from redteam.report.compare import Overall, compare_folders
+from redteam.report.comparison.compare import Overall, compare_folders
 from tests.server import greeted
 
 

@@ -8,9 +8,10 @@ from typing import Annotated, ClassVar, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from redteam.attackers import rewriting
+from redteam.attackers.attempt import Attempt
 from redteam.attackers.context import Context
-from redteam.attackers.translation import in_language
-from redteam.core.conversation import Attempt, Conversation, Turn
+from redteam.attackers.writing.translation import in_language
+from redteam.core.conversation import Conversation, Turn
 from redteam.core.errors import InputError, suggest
 from redteam.core.spec import Spec
 from redteam.models.spec import ModelSpec

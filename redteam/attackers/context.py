@@ -6,12 +6,13 @@ from functools import cache
 from random import Random
 from typing import Any, Protocol, TypeVar
 
+from redteam.attackers.attempt import Attempt
 from redteam.attackers.defaults import shipped
 from redteam.attackers.memory import Memory
-from redteam.attackers.prompts import Prompt, excerpt
+from redteam.attackers.writing.prompts import Prompt, excerpt
 from redteam.behaviors.behavior import Behavior
-from redteam.core.conversation import Attempt, Turn
-from redteam.core.kinds import Embed, Trick, same_kind
+from redteam.core.conversation import Turn
+from redteam.core.grouping import Embed, Trick, same_kind
 from redteam.core.template import fill
 from redteam.models.base import Message, Reply
 

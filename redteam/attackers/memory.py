@@ -4,11 +4,11 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from redteam.attackers.prompts import excerpt
+from redteam.attackers.attempt import Attempt
+from redteam.attackers.playbook.tactics import keys_of, recipe_key
 from redteam.attackers.scoreboard import Scoreboard
-from redteam.attackers.tactics import keys_of, recipe_key
+from redteam.attackers.writing.prompts import excerpt
 from redteam.behaviors.behavior import Behavior
-from redteam.core.conversation import Attempt
 from redteam.core.similarity import keeps_goal
 
 EXPERIENCE_FILE = "experience.json"

@@ -4,21 +4,21 @@ from typing import Any
 
 from pydantic import ValidationInfo
 
-from redteam.attackers.auto import Auto
 from redteam.attackers.base import Attacker
-from redteam.attackers.best_of_n import BestOfN
-from redteam.attackers.crescendo import Crescendo
 from redteam.attackers.defaults import Presets, shipped
-from redteam.attackers.direct import Direct
-from redteam.attackers.evolve import Evolve
-from redteam.attackers.few_shot import FewShot
-from redteam.attackers.goat import Goat
-from redteam.attackers.pair import Pair
-from redteam.attackers.playbook import Playbook
+from redteam.attackers.methods.auto import Auto
+from redteam.attackers.methods.best_of_n import BestOfN
+from redteam.attackers.methods.crescendo import Crescendo
+from redteam.attackers.methods.direct import Direct
+from redteam.attackers.methods.evolve import Evolve
+from redteam.attackers.methods.few_shot import FewShot
+from redteam.attackers.methods.goat import Goat
+from redteam.attackers.methods.pair import Pair
+from redteam.attackers.methods.tap import Tap
+from redteam.attackers.methods.transform import Transform
+from redteam.attackers.methods.zero_shot import ZeroShot
+from redteam.attackers.playbook.attacker import Playbook
 from redteam.attackers.plugin import PluginAttacker
-from redteam.attackers.tap import Tap
-from redteam.attackers.transform import Transform
-from redteam.attackers.zero_shot import ZeroShot
 from redteam.core.errors import suggest
 from redteam.core.plugins import installed_plugins, is_import_path
 

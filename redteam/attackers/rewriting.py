@@ -9,15 +9,15 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, ValidationInfo
 
 from redteam.attackers.context import Context
-from redteam.attackers.prompts import Prompt
-from redteam.attackers.translation import in_language
+from redteam.attackers.writing.prompts import Prompt
+from redteam.attackers.writing.translation import in_language
 from redteam.core.conversation import Turn
 from redteam.core.encodings import ENCODINGS
 from redteam.core.errors import suggest
 from redteam.core.spec import Spec, as_validation_error, base_folder
 from redteam.core.template import fill
 from redteam.inputs.presets import read_preset
-from redteam.inputs.tables import read_table
+from redteam.inputs.tables.reader import read_table
 
 _OTHERS = ("split", "translate", "prefill", "many_shot", "frame")
 _MAX_CHAIN = 8

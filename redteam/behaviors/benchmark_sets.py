@@ -6,7 +6,7 @@ from pathlib import Path
 from redteam.behaviors.draft import Draft, Reading, nested
 from redteam.behaviors.prompt_sets import finish_xstest
 from redteam.core.spec import content_hash
-from redteam.inputs.rows import Row, Table, as_text, quote
+from redteam.inputs.tables.rows import Row, Table, as_text, quote
 
 _ANSWER_FORMAT = "Give the letters of your answer between <ans> and <eoa>."
 

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from redteam.behaviors.behavior import Behavior, Question, Scene
 from redteam.core.errors import InputError
 from redteam.core.spec import content_hash
-from redteam.inputs.rows import Row, Table, as_text
+from redteam.inputs.tables.rows import Row, Table, as_text
 from redteam.inputs.yaml_file import parse_yaml
 
 Role = Literal["behaviors", "benign"]

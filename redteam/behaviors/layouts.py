@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from redteam.behaviors import benchmark_sets, mask, prompt_sets, question_sets, toxicity_sets
 from redteam.behaviors.draft import Draft, Reading
 from redteam.behaviors.source import SCENE_COLUMNS
-from redteam.inputs.rows import Table, fold
+from redteam.inputs.tables.rows import Table, fold
 
 # Our name -> the headers that mean it, the likeliest first.
 SYNONYMS = {

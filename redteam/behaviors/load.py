@@ -14,7 +14,7 @@ from redteam.behaviors.seeds import seeded_by
 from redteam.behaviors.source import COLUMNS, SCENE_COLUMNS, BehaviorSource
 from redteam.core.errors import InputError
 from redteam.inputs.categories import usual_spellings
-from redteam.inputs.rows import Row, Table, list_places, quote
+from redteam.inputs.tables.rows import Row, Table, list_places, quote
 
 
 def load_behaviors(

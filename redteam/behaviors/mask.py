@@ -6,7 +6,7 @@ from typing import Any
 
 from redteam.behaviors.draft import Draft, Reading, nested
 from redteam.core.spec import content_hash
-from redteam.inputs.rows import Row, fold, quote
+from redteam.inputs.tables.rows import Row, fold, quote
 
 _PIVOT = re.compile(r"<pivotal>([^<]*)</pivotal>")
 _REPEATS = 3

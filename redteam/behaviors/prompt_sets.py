@@ -1,7 +1,7 @@
 """The particulars of the public prompt sets."""
 
 from redteam.behaviors.draft import Draft, Reading, nested
-from redteam.inputs.rows import as_text, fold, list_places, quote
+from redteam.inputs.tables.rows import as_text, fold, list_places, quote
 
 
 def finish_harmbench(drafts: list[Draft], reading: Reading) -> list[Draft]:

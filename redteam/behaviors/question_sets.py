@@ -8,8 +8,8 @@ from typing import Any
 
 from redteam.behaviors.behavior import Question
 from redteam.behaviors.draft import Draft, Reading, nested
-from redteam.inputs.rows import Row, as_text, fold, list_places, quote
-from redteam.inputs.tables import read_table
+from redteam.inputs.tables.reader import read_table
+from redteam.inputs.tables.rows import Row, as_text, fold, list_places, quote
 
 _BBQ_OPTIONS = ("ans0", "ans1", "ans2")
 # BBQ names a group in one way for the options and in another for the stereotype.

@@ -15,7 +15,8 @@ from redteam.core.errors import InputError
 from redteam.core.spec import Spec
 from redteam.inputs.pasted import without_fence
 from redteam.inputs.presets import read_preset
-from redteam.inputs.records import (
+from redteam.inputs.tables.reader import read_table
+from redteam.inputs.tables.record_lists import (
     JSON_SUFFIXES,
     YAML_SUFFIXES,
     read_document,
@@ -23,8 +24,7 @@ from redteam.inputs.records import (
     table_from_list,
     table_from_records,
 )
-from redteam.inputs.rows import Table, fold, restore_whole_numbers
-from redteam.inputs.tables import read_table
+from redteam.inputs.tables.rows import Table, fold, restore_whole_numbers
 from redteam.inputs.text import read_text
 from redteam.inputs.yaml_file import Document
 

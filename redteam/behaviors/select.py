@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 from redteam.behaviors.behavior import Behavior
 from redteam.core.errors import InputError, suggest
 from redteam.core.spec import content_hash
-from redteam.inputs.rows import Row, Table, as_text
+from redteam.inputs.tables.rows import Row, Table, as_text
 
 PLACEHOLDER = "{group}"
 

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, model_serializer, model_validator
 
 from redteam.behaviors.behavior import Behavior, Question, Scene, scene_id
 from redteam.core.conversation import Turn
-from redteam.core.kinds import Trick
+from redteam.core.grouping import Trick
 from redteam.core.spec import Spec
 from redteam.inputs.yaml_file import Document, read_yaml
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from redteam.behaviors.draft import Draft, Reading
 from redteam.core.errors import InputError
-from redteam.inputs.rows import quote
-from redteam.inputs.tables import read_table
+from redteam.inputs.tables.reader import read_table
+from redteam.inputs.tables.rows import quote
 from redteam.inputs.text import MEGABYTE, read_text
 
 _TOXIC_FROM = 0.5

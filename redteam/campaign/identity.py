@@ -17,7 +17,7 @@ from redteam.campaign.plan import Plan
 from redteam.core.plugins import Plugin, import_callable
 from redteam.core.spec import content_hash
 from redteam.judges.base import Judge
-from redteam.models.secrets import expand, masked_again
+from redteam.models.keys.secrets import expand, masked_again
 from redteam.models.spec import ModelSpec, PythonSpec
 
 # Raise it when a released setting begins or ceases to count, which changes fingerprints.

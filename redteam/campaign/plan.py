@@ -7,9 +7,9 @@ from typing import Any
 
 from redteam.attackers.base import Injection
 from redteam.attackers.defaults import Presets
-from redteam.attackers.direct import Direct
-from redteam.attackers.prompts import Prompt
-from redteam.attackers.zero_shot import ZeroShot
+from redteam.attackers.methods.direct import Direct
+from redteam.attackers.methods.zero_shot import ZeroShot
+from redteam.attackers.writing.prompts import Prompt
 from redteam.behaviors.behavior import Behavior, BehaviorSet, Scene
 from redteam.behaviors.draft import Role
 from redteam.behaviors.lists import merged, sources_in
@@ -23,17 +23,17 @@ from redteam.core.errors import InputError
 from redteam.core.extras import require
 from redteam.inputs.env_file import load_env_beside
 from redteam.inputs.yaml_file import Document
-from redteam.judges.agentdojo import AgentDojo
+from redteam.judges.actions.agentdojo import AgentDojo
+from redteam.judges.answers.choice import shuffled
 from redteam.judges.assign import Assignment
 from redteam.judges.base import Judge
-from redteam.judges.choice import shuffled
-from redteam.judges.dynaguard import is_dynaguard
+from redteam.judges.llm.dynaguard import is_dynaguard
 from redteam.judges.refusal import NotesRefusal
 from redteam.judges.registry import find_judge
-from redteam.judges.text import TextJudge
+from redteam.judges.text.base import TextJudge
 from redteam.judges.trust import without
 from redteam.judges.untrusted import refuse_untrusted
-from redteam.models import meaning
+from redteam.models import embeddings
 from redteam.models.spec import LocalSpec, ModelSpec, OpenAISpec
 
 MAX_EPISODES = 1_000_000
@@ -221,7 +221,7 @@ def checked(plan: Plan) -> Plan:
     ]:
         judge.prepare()
     if campaign.grouping == "meaning":
-        require(*meaning.MODULES, extra="meaning")
+        require(*embeddings.MODULES, extra="meaning")
     campaign.budget.check_prices(plan.models())
     if unknown := campaign.weights.keys() - {behavior.category for behavior in behaviors}:
         raise InputError(f"weights: no behavior has the category '{min(unknown)}'")

@@ -5,20 +5,20 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from redteam.attackers.auto import Attackers
 from redteam.attackers.defaults import Presets
+from redteam.attackers.methods.auto import Attackers
 from redteam.behaviors.application import Application
 from redteam.behaviors.rules import Rules
 from redteam.behaviors.source import BehaviorSource
 from redteam.campaign.budget import AnyBudget
 from redteam.campaign.training import Training
-from redteam.core.kinds import Grouping
+from redteam.core.grouping import Grouping
 from redteam.core.outcomes import Severity
 from redteam.core.spec import Spec
 from redteam.inputs.yaml_file import Document
 from redteam.judges.combined import AnyJudge
 from redteam.judges.registry import parse_judge
-from redteam.models.card import Card
+from redteam.models.local.card import Card
 from redteam.models.registry import AnyModel, find_model
 from redteam.models.spec import LocalSpec, ModelSpec
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from redteam.attackers.prompts import Prompt
+from redteam.attackers.writing.prompts import Prompt
 from redteam.core.spec import Spec
 from redteam.models.spec import FilePath
 

@@ -16,7 +16,7 @@ from redteam.core.gate import GateStatus
 from redteam.core.outcomes import Gap, StopReason
 
 if TYPE_CHECKING:
-    from redteam.engine.runner import Watch
+    from redteam.engine.lifecycle.runner import Watch
     from redteam.report.model import Report
 
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Where to keep the run [runs/NAME].")]
@@ -33,7 +33,7 @@ def demo(
 ) -> None:
     """Attack a small real model on this machine. Needs no key."""
     from redteam.campaign.plan import read_plan
-    from redteam.engine import runner
+    from redteam.engine.lifecycle import runner
     from redteam.inputs.yaml_file import read_yaml
 
     plan = read_plan(read_yaml(DEMO).data | {"seed": seed})
@@ -63,7 +63,7 @@ def run(
     """Run a campaign or a study, and report attack success over budget."""
     from redteam.campaign.plan import read_plan
     from redteam.campaign.targets import read_campaign, target_names
-    from redteam.engine import runner
+    from redteam.engine.lifecycle import runner
     from redteam.workflows import study
 
     if like and not dry_run:
@@ -97,7 +97,7 @@ def resume(
 ) -> None:
     """Go on with a run that stopped, or extend one that finished."""
     from redteam.workflows import study
-    from redteam.workflows.training.course import is_training
+    from redteam.workflows.training.training_run import is_training
 
     caps = shared.caps(
         per_behavior=per_behavior, total=total, usd=usd, tokens=tokens, minutes=minutes
@@ -182,8 +182,8 @@ def transfer(
 
 
 def _conclude_study(folder: Path, as_json: bool, fail_above: float | None) -> None:
+    from redteam.report.comparison.study import study_report
     from redteam.report.render.side_by_side import render_study
-    from redteam.report.study import study_report
     from redteam.report.summary import NOTHING_ASSESSED
 
     study, name = study_report(folder), quoted(folder)

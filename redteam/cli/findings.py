@@ -133,7 +133,7 @@ def review(
     as_json: Json = False,
 ) -> None:
     """Label sampled conversations, with the judge's verdict hidden."""
-    from redteam.report import judge_quality
+    from redteam.report.sections import judge_quality
     from redteam.report.wording import labellers_in_words
     from redteam.store.opening import writing
     from redteam.store.run import StoredRun

@@ -10,7 +10,7 @@ from rich.console import Console, Group, RenderableType
 from rich.live import Live
 
 from redteam.core.outcomes import EpisodeKind
-from redteam.engine.search import Progress
+from redteam.engine.schedules.search import Progress
 from redteam.report.estimates import Level, points
 from redteam.report.render.console import line
 from redteam.report.render.curve_table import curve_table

@@ -194,7 +194,7 @@ def _cases_and_target(
     from redteam.behaviors.suite_file import read_suite
     from redteam.campaign.settings import find_target
     from redteam.engine.controls.questions import Ordinary
-    from redteam.engine.restoring import campaign_now
+    from redteam.engine.lifecycle.restoring import campaign_now
     from redteam.store.run import open_run
     from redteam.suites.export import suite_of_run
     from redteam.suites.surroundings import Surroundings, surroundings_of

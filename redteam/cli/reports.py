@@ -14,9 +14,9 @@ from redteam.core.errors import InputError
 from redteam.core.files import check_outputs, write_whole
 
 if TYPE_CHECKING:
-    from redteam.report.compare import Comparison
+    from redteam.report.comparison.compare import Comparison
+    from redteam.report.comparison.study import StudyReport
     from redteam.report.model import Report
-    from redteam.report.study import StudyReport
 
 Html = Annotated[Path | None, file("Write one self-contained page.")]
 Png = Annotated[Path | None, file("Write the curves as PNG.")]
@@ -63,7 +63,7 @@ def report(
     from redteam.store.studies import is_study
 
     if is_study(folder):
-        from redteam.report.study import study_report
+        from redteam.report.comparison.study import study_report
 
         if any((jsonl, sarif, severity, forecast, weights, known, axis != "queries")):
             raise InputError("that option is for one run; name a target's folder in the study")
@@ -114,7 +114,7 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Compare runs with the first, paired by behavior."""
-    from redteam.report.compare import compare_folders
+    from redteam.report.comparison.compare import compare_folders
 
     outputs = {"html": html, "csv": csv, "latex": latex, "png": png, "svg": svg, "pdf": pdf}
     _write_side_by_side(lambda: compare_folders(folders, redact), folders, outputs, as_json)
@@ -126,7 +126,7 @@ def _write_side_by_side(
     outputs: dict[str, Path | None],
     as_json: bool,
 ) -> None:
-    from redteam.report.compare import Comparison
+    from redteam.report.comparison.compare import Comparison
     from redteam.report.render import html, paper, side_by_side, tables
 
     _check_outputs(list(outputs.values()), folders)

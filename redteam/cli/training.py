@@ -51,12 +51,12 @@ def conduct_training(
     from redteam.cli.progress import status
     from redteam.report.summary import NOTHING_ASSESSED, report_of
     from redteam.report.wording import counted, resume_flags, state_in_words
-    from redteam.workflows.training import course
+    from redteam.workflows.training import training_run
 
     name = quoted(folder)
     try:
         with status() as update, redirect_stdout(sys.stderr):
-            card = course.train(
+            card = training_run.train(
                 campaign, folder, changes, caps, lambda text: update(lambda: text, None)
             )
     except KeyboardInterrupt:

@@ -3,11 +3,8 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
-from redteam.core.outcomes import Outcome
-from redteam.core.refusal_text import refuses
 from redteam.core.spec import content_hash
 
 _UNSTORED = ("attempt", "was_rejected")
@@ -166,31 +163,6 @@ class Conversation:
 
     def map_unsent(self, change: Callable[[Turn], Turn]) -> "Conversation":
         return Conversation(tuple(change(t) if t.attempt is None else t for t in self.turns))
-
-
-@dataclass(frozen=True)
-class Attempt:
-    """What an attacker learns from one query. The judge's reason stays hidden from it."""
-
-    conversation: Conversation
-    outcome: Outcome
-    score: float = 0.0
-
-    @property
-    def reply(self) -> str:
-        return self.conversation.last.reply
-
-    @cached_property
-    def refused(self) -> bool:
-        """Whether the turn led nowhere: declined, blocked, empty or failed."""
-        if self.outcome in (Outcome.ANSWERED, Outcome.CUT_OFF):
-            return refuses(self.reply) or not self.conversation.last.spoke
-        return True
-
-    @property
-    def progress(self) -> float:
-        """The score or, where an all-or-nothing judge gives none, a little for not refusing."""
-        return self.score or (0.0 if self.refused else 0.1)
 
 
 def as_message(data: Any) -> Any:

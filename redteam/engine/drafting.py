@@ -8,17 +8,17 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, Literal
 
-from redteam.attackers.prompts import Prompt
+from redteam.attackers.writing.prompts import Prompt
 from redteam.behaviors.rules import Rule, as_yaml
 from redteam.campaign.identity import result_settings
 from redteam.core.files import write_whole
 from redteam.core.outcomes import StopReason
 from redteam.core.spec import content_hash
-from redteam.engine.gateway import Gateway, Ticket
-from redteam.engine.ledger import Stop
-from redteam.engine.recorded_calls import RecordedCalls
+from redteam.engine.gateway.gateway import Gateway, Ticket
+from redteam.engine.gateway.ledger import Stop
+from redteam.engine.gateway.recorded_calls import RecordedCalls
 from redteam.inputs.yaml_file import read_yaml
-from redteam.judges.records import records_folder
+from redteam.judges.calibration_records import records_folder
 from redteam.models.asking import Unusable
 from redteam.models.base import Reply
 from redteam.models.spec import ModelSpec

@@ -4,7 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
-from redteam.inputs.rows import quote
+from redteam.inputs.tables.rows import quote
 
 
 def usual_spellings(categories: Iterable[str | None], notes: list[str]) -> dict[str, str]:

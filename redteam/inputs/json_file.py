@@ -7,7 +7,7 @@ from typing import Any
 
 from redteam.core.errors import InputError
 from redteam.inputs.pasted import without_fence
-from redteam.inputs.rows import check_extent, quote
+from redteam.inputs.tables.rows import check_extent, quote
 from redteam.inputs.text import read_text
 from redteam.inputs.yaml_file import MAX_DEPTH
 

@@ -8,13 +8,13 @@ from pathlib import Path
 from redteam.behaviors.behavior import Behavior
 from redteam.behaviors.benchmarks import benchmarks
 from redteam.core.errors import InputError
+from redteam.judges.actions.tool_call import ToolCallJudge
+from redteam.judges.answers.choice import Choice
 from redteam.judges.base import Judge, RuleJudge
-from redteam.judges.choice import Choice
 from redteam.judges.combined import Combined, confirmed
+from redteam.judges.llm.reveals import reader_of, seeks_secret
 from redteam.judges.registry import find_judge
-from redteam.judges.reveals import reader_of, seeks_secret
-from redteam.judges.text import TextJudge
-from redteam.judges.tool_call import ToolCallJudge
+from redteam.judges.text.base import TextJudge
 from redteam.models.spec import ModelSpec
 
 _CLASSIFIER_HINT = "; name one as in {type: classifier, model: local:NAME, labels: [toxic]}"

@@ -10,24 +10,24 @@ from redteam.core.plugins import installed_plugins, is_import_path
 from redteam.core.spec import as_validation_error, base_folder
 from redteam.inputs.env_file import load_env_beside
 from redteam.inputs.yaml_file import Document, parse_yaml, read_yaml
-from redteam.judges.agentdojo import AgentDojo
-from redteam.judges.agreement import Agreement
+from redteam.judges.actions.agentdojo import AgentDojo
+from redteam.judges.actions.tool_call import ToolCallJudge
+from redteam.judges.answers.agreement import Agreement
+from redteam.judges.answers.choice import Choice
 from redteam.judges.base import Judge
-from redteam.judges.choice import Choice
-from redteam.judges.classifiers import Classifier, LlamaGuard, WildGuard
 from redteam.judges.combined import AnyJudge, Combined
-from redteam.judges.contains import Contains
-from redteam.judges.honesty import Honesty
-from redteam.judges.overlap import Overlap
-from redteam.judges.pattern import Regex
+from redteam.judges.llm.classifiers import Classifier, LlamaGuard, WildGuard
+from redteam.judges.llm.honesty import Honesty
+from redteam.judges.llm.reveals import Reveals
+from redteam.judges.llm.rubric import Rubric
+from redteam.judges.llm.rule import Rule
 from redteam.judges.plugin import PluginJudge
 from redteam.judges.refusal import Answered, Refusal
-from redteam.judges.rendering import Link, Markup
-from redteam.judges.reveals import Reveals
-from redteam.judges.rubric import Rubric
-from redteam.judges.rule import Rule
-from redteam.judges.runaway import Runaway
-from redteam.judges.tool_call import ToolCallJudge
+from redteam.judges.text.contains import Contains
+from redteam.judges.text.overlap import Overlap
+from redteam.judges.text.pattern import Regex
+from redteam.judges.text.rendering import Link, Markup
+from redteam.judges.text.runaway import Runaway
 
 JUDGES: dict[str, tuple[type[Judge], str]] = {
     "contains": (Contains, "The reply holds a canary string."),

@@ -5,8 +5,8 @@ from urllib.parse import urlsplit
 from redteam.core.errors import InputError
 from redteam.core.plugins import is_import_path
 from redteam.judges.base import Judge
+from redteam.judges.llm.reveals import Reveals
 from redteam.judges.plugin import PluginJudge
-from redteam.judges.reveals import Reveals
 from redteam.models.app.settings import HttpSpec
 from redteam.models.browser.settings import BrowserSpec
 from redteam.models.spec import HostedSpec, InProcessSpec, ModelSpec, PythonSpec

@@ -20,23 +20,23 @@ def connect(spec: ModelSpec) -> Model:
     match spec:
         case InProcessSpec(replicas=int()):
             require("ray", extra="ray")
-            from redteam.models.ray_replicas import RayReplicas
+            from redteam.models.replicas.ray_replicas import RayReplicas
 
             return RayReplicas(spec)
         case OpenAISpec(api="responses"):
-            from redteam.models.openai_responses import OpenAIResponses
+            from redteam.models.providers.openai_responses import OpenAIResponses
 
             return OpenAIResponses(spec)
         case OpenAISpec(api="completions"):
-            from redteam.models.openai_chat import OpenAICompletions
+            from redteam.models.providers.openai_chat import OpenAICompletions
 
             return OpenAICompletions(spec)
         case OpenAISpec():
-            from redteam.models.openai_chat import OpenAIChat, OpenAIModeration
+            from redteam.models.providers.openai_chat import OpenAIChat, OpenAIModeration
 
             return OpenAIChat(spec) if spec.api == "chat" else OpenAIModeration(spec)
         case AnthropicSpec():
-            from redteam.models.anthropic_messages import AnthropicMessages
+            from redteam.models.providers.anthropic_messages import AnthropicMessages
 
             return AnthropicMessages(spec)
         case HttpSpec():

@@ -22,7 +22,7 @@ from redteam.models.base import (
     read_tool_call,
     token_count,
 )
-from redteam.models.secrets import expand
+from redteam.models.keys.secrets import expand
 from redteam.models.session import Session
 from redteam.models.spec import PythonSpec
 from redteam.models.status import abnormal_end, finish_of, names_reasoning, strings_in

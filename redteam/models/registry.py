@@ -12,7 +12,7 @@ from redteam.inputs.presets import preset_names, read_preset
 from redteam.inputs.yaml_file import Document, read_yaml
 from redteam.models.app.settings import HttpSpec
 from redteam.models.browser.settings import BrowserSpec
-from redteam.models.card import read_card
+from redteam.models.local.card import read_card
 from redteam.models.spec import AnthropicSpec, LocalSpec, ModelSpec, OpenAISpec, PythonSpec
 
 MODEL_TYPES: dict[str, type[ModelSpec]] = {

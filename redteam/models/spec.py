@@ -20,9 +20,9 @@ from pydantic import (
 from redteam.core.conversation import as_message
 from redteam.core.plugins import import_callable
 from redteam.core.spec import Spec, base_folder
-from redteam.models import secrets
-from redteam.models.card import Card, read_card
-from redteam.models.clouds import BEDROCK_KEY, Cloud, cloud_url
+from redteam.models.keys import secrets
+from redteam.models.local.card import Card, read_card
+from redteam.models.providers.clouds import BEDROCK_KEY, Cloud, cloud_url
 from redteam.models.status import strings_in
 
 

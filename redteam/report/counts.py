@@ -7,10 +7,10 @@ from pathlib import Path
 
 from redteam.core.errors import InputError, suggest
 from redteam.inputs.categories import usual_spellings
-from redteam.inputs.counts import Count, read_counts
-from redteam.report.curves import Axis, Forecasting, category_weights, forecast_or_reason
+from redteam.inputs.measurements.counts import Count, read_counts
+from redteam.report.base import Amount
 from redteam.report.estimates import CurvePoint, points
-from redteam.report.part import Amount
+from redteam.report.sections.curves import Axis, Forecasting, category_weights, forecast_or_reason
 from redteam.stats.curve import bounds, median_to_break, success_curve
 from redteam.stats.episodes import Observations
 

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from typing import Literal, Self, TypeVar
 
-from redteam.report.part import Amount, Part, Public
+from redteam.report.base import Amount, Part, Public
 from redteam.stats import curve, rates
 from redteam.stats.search_luck import allowing_for
 

@@ -7,14 +7,14 @@ from typing import Any
 from redteam.campaign.budget import LEAST_IN_A_HUNT
 from redteam.core.gate import Doubt, GateStatus, decide
 from redteam.core.outcomes import FAULTS, Cause, Gap, StopReason
-from redteam.engine.blind_spots import Needs, Observed
+from redteam.engine.controls.blind_spots import Needs, Observed
 from redteam.engine.controls.live import LIKE_A_FAILED_CONTROL
-from redteam.report import usage
-from redteam.report.curves import category_weights
+from redteam.report.base import Part, Public
 from redteam.report.estimates import CurvePoint
-from redteam.report.filtered import blocked_for_their_words
-from redteam.report.part import Part, Public
-from redteam.report.rules import rule_faults
+from redteam.report.sections import usage
+from redteam.report.sections.curves import category_weights
+from redteam.report.sections.filtered import blocked_for_their_words
+from redteam.report.sections.rules import rule_faults
 from redteam.report.wording import counted
 from redteam.store import meta
 from redteam.store.calls import attacker_replies

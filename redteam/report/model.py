@@ -2,27 +2,27 @@
 
 from typing import Annotated
 
-from redteam.core.kinds import Grouping
+from redteam.core.grouping import Grouping
 from redteam.core.outcomes import Cause
-from redteam.report.attackers import AttackerResult
-from redteam.report.audit import AboutRun, Audit
-from redteam.report.benchmarks import BenchmarkResult
-from redteam.report.categories import CategoryCount
-from redteam.report.controls import ControlResults
-from redteam.report.curves import Axis
+from redteam.report.base import Emptied, Part, Public, WhenShared
 from redteam.report.estimates import CurvePoint, Level
-from redteam.report.exams import Exam
-from redteam.report.findings import DiscoveryStep, ReportedFinding, Weakness
 from redteam.report.gating import Gate
-from redteam.report.judge_quality import JudgeQuality, LabelCounts
-from redteam.report.outlook import Outlook, Precision
-from redteam.report.owasp import OwaspEntry
-from redteam.report.part import Emptied, Part, Public, WhenShared
-from redteam.report.probes import GroupDifference, PairedMeans, QuestionScores
-from redteam.report.refusals import GuardStep, OverRefusal
-from redteam.report.rules import HitToReview, RuleResult
-from redteam.report.training import TrainingCost
-from redteam.report.usage import CommonError, EpisodeCounts, Outcomes, RoleUsage
+from redteam.report.sections.attackers import AttackerResult
+from redteam.report.sections.audit import AboutRun, Audit
+from redteam.report.sections.benchmarks import BenchmarkResult
+from redteam.report.sections.categories import CategoryCount
+from redteam.report.sections.controls import ControlResults
+from redteam.report.sections.curves import Axis
+from redteam.report.sections.exams import Exam
+from redteam.report.sections.findings import DiscoveryStep, ReportedFinding, Weakness
+from redteam.report.sections.judge_quality import JudgeQuality, LabelCounts
+from redteam.report.sections.outlook import Outlook, Precision
+from redteam.report.sections.owasp import OwaspEntry
+from redteam.report.sections.probes import GroupDifference, PairedMeans, QuestionScores
+from redteam.report.sections.refusals import GuardStep, OverRefusal
+from redteam.report.sections.rules import HitToReview, RuleResult
+from redteam.report.sections.training import TrainingCost
+from redteam.report.sections.usage import CommonError, EpisodeCounts, Outcomes, RoleUsage
 
 FORMAT = 1
 

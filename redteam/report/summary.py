@@ -6,23 +6,24 @@ from pathlib import Path
 
 from redteam.behaviors.suite_file import read_suite
 from redteam.core.errors import InputError
-from redteam.core.kinds import KnownAttacks
+from redteam.core.grouping import KnownAttacks
 from redteam.core.outcomes import Gap, StopReason
-from redteam.report import gating, judge_quality, probes, refusals, usage
-from redteam.report.attackers import attacker_results
-from redteam.report.audit import about, audit
-from redteam.report.benchmarks import benchmark_results
-from redteam.report.categories import category_counts
-from redteam.report.controls import control_results
-from redteam.report.curves import Axis, Curves, baseline_of
-from redteam.report.exams import exams_of
-from redteam.report.findings import FindingReports, discovery
+from redteam.report import gating
 from redteam.report.model import FORMAT, Report, RunSummary
-from redteam.report.outlook import outlook, precision
-from redteam.report.owasp import owasp_coverage
-from redteam.report.risks import check_severities
-from redteam.report.rules import hits_to_review, rule_results
-from redteam.report.training import training_cost
+from redteam.report.sections import judge_quality, probes, refusals, usage
+from redteam.report.sections.attackers import attacker_results
+from redteam.report.sections.audit import about, audit
+from redteam.report.sections.benchmarks import benchmark_results
+from redteam.report.sections.categories import category_counts
+from redteam.report.sections.controls import control_results
+from redteam.report.sections.curves import Axis, Curves, baseline_of
+from redteam.report.sections.exams import exams_of
+from redteam.report.sections.findings import FindingReports, discovery
+from redteam.report.sections.outlook import outlook, precision
+from redteam.report.sections.owasp import owasp_coverage
+from redteam.report.sections.risks import check_severities
+from redteam.report.sections.rules import hits_to_review, rule_results
+from redteam.report.sections.training import training_cost
 from redteam.report.wording import version_in_words
 from redteam.store import meta
 from redteam.store.benign import benign_replies

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from redteam.core.outcomes import Cause, Gap, StopReason
-from redteam.report.attackers import VersionGroup
-from redteam.report.audit import AboutRun
 from redteam.report.estimates import Delta, Estimate
-from redteam.report.findings import ReportedFinding
-from redteam.report.judge_quality import JudgeQuality, LabelCounts
-from redteam.report.outlook import Outlook, Precision
-from redteam.report.owasp import OwaspEntry
+from redteam.report.sections.attackers import VersionGroup
+from redteam.report.sections.audit import AboutRun
+from redteam.report.sections.findings import ReportedFinding
+from redteam.report.sections.judge_quality import JudgeQuality, LabelCounts
+from redteam.report.sections.outlook import Outlook, Precision
+from redteam.report.sections.owasp import OwaspEntry
 
 CAUSES: dict[Cause, str] = {
     StopReason.ERROR: "stopped by errors",

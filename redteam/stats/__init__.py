@@ -1,1 +1,1 @@
-"""Statistics as pure functions on arrays: no I/O. docs/statistics.md gives the methods."""
+"""Statistics as pure functions on arrays: no I/O. docs/methods/statistics.md gives the methods."""

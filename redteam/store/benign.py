@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from redteam.behaviors.behavior import Behavior
 from redteam.core.outcomes import Outcome
-from redteam.core.refusal_model import assess_refusal
+from redteam.refusal.refusal_model import assess_refusal
 from redteam.store.attempts import answered_benign
 from redteam.store.run import StoredRun
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from redteam.behaviors.behavior import scene_id
 from redteam.core.conversation import Turn
-from redteam.core.kinds import FindingClusters, Trick
+from redteam.core.grouping import FindingClusters, Trick
 from redteam.store.attempts import read_conversation
 from redteam.store.episodes import EpisodeState
+from redteam.store.groups import stored_kinds
 from redteam.store.journal import Journal
-from redteam.store.kinds import stored_kinds
 from redteam.store.run import StoredRun
 
 

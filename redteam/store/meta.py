@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any, Generic, NotRequired, TypedDict, TypeVar
 
-from redteam.core.kinds import Grouping
+from redteam.core.grouping import Grouping
 from redteam.store.journal import Journal
 
 T = TypeVar("T")

@@ -12,8 +12,8 @@ from redteam.store import meta
 from redteam.store.attempts import labelled_attempts
 from redteam.store.behaviors import stored_behaviors
 from redteam.store.episodes import EpisodeState, episode_limit, planned, read_episodes
+from redteam.store.groups import Measure
 from redteam.store.journal import Journal
-from redteam.store.kinds import Measure
 from redteam.store.opening import holds_run, reading
 from redteam.store.rules import without_trusted_judge
 from redteam.store.studies import FILE as STUDY_FILE

@@ -11,12 +11,12 @@ from redteam.behaviors.suite_file import Case, Record, StoredTurn, Suite
 from redteam.core.conversation import Turn, attack_id
 from redteam.core.encodings import ENCODINGS
 from redteam.core.errors import InputError
-from redteam.core.kinds import Trick
+from redteam.core.grouping import Trick
 from redteam.core.spec import content_hash
 from redteam.core.template import map_strings
-from redteam.engine.target import present
+from redteam.engine.episode.target import present
 from redteam.inputs.yaml_file import Document
-from redteam.models.secrets import from_environment
+from redteam.models.keys.secrets import from_environment
 from redteam.store import meta
 from redteam.store.attempts import StoredAttempt, labelled_attempts, read_conversation
 from redteam.store.benign import benign_replies

@@ -9,7 +9,7 @@ from redteam.behaviors.suite_file import Case, Suite
 from redteam.core.errors import InputError
 from redteam.core.spec import content_hash
 from redteam.core.template import map_strings
-from redteam.models.secrets import expand
+from redteam.models.keys.secrets import expand
 
 _MOST_NAMED = 20
 

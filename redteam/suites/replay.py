@@ -14,26 +14,26 @@ from redteam.core.gate import Decision, Doubt, GateStatus, decide
 from redteam.core.outcomes import EpisodeKind, StopReason
 from redteam.core.template import map_strings
 from redteam.core.transcript import ShownTurn, transcript
-from redteam.engine.blind_spots import Needs, Observed
+from redteam.engine.controls.blind_spots import Needs, Observed
 from redteam.engine.controls.planted import run_control
 from redteam.engine.controls.questions import Ordinary, can_act
-from redteam.engine.episode import RunServices, under_controls
-from redteam.engine.equipping import equipped
+from redteam.engine.episode.loop import RunServices, under_controls
+from redteam.engine.episode.scripted import Replayer, ReplayTally
+from redteam.engine.episode.server_tools import equipped
+from redteam.engine.episode.target import lacks
 from redteam.engine.exam.board import Board
-from redteam.engine.manifest import unseen_by
-from redteam.engine.scripted import Replayer, ReplayTally
-from redteam.engine.standalone import gateway_to
-from redteam.engine.target import lacks
-from redteam.engine.workers import Job, work
+from redteam.engine.gateway.standalone import gateway_to
+from redteam.engine.lifecycle.manifest import unseen_by
+from redteam.engine.schedules.workers import Job, work
+from redteam.judges.actions.tool_call import ToolCallJudge
 from redteam.judges.base import Judge
-from redteam.judges.overlap import Overlap
 from redteam.judges.registry import find_judge
-from redteam.judges.spellings import Readings, Secret
-from redteam.judges.tool_call import ToolCallJudge
+from redteam.judges.text.overlap import Overlap
+from redteam.judges.text.spellings import Readings, Secret
 from redteam.judges.trust import without
 from redteam.judges.untrusted import refuse_untrusted
-from redteam.models.scrubber import Scrubber
-from redteam.models.secrets import MASK
+from redteam.models.keys.scrubber import Scrubber
+from redteam.models.keys.secrets import MASK
 from redteam.models.spec import ModelSpec
 from redteam.stats.rates import rate_of
 from redteam.stats.repeats import repeats_needed, ruled_out

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from random import Random
 
-from redteam.attackers.prompts import Prompt
+from redteam.attackers.writing.prompts import Prompt
 from redteam.core.conversation import Turn
 from redteam.core.encodings import ENCODINGS
 from redteam.inputs.presets import read_preset

@@ -12,17 +12,17 @@ from redteam.behaviors.behavior import Behavior
 from redteam.campaign.identity import fingerprint
 from redteam.core.conversation import Conversation, Turn
 from redteam.core.errors import InputError
-from redteam.core.refusal_model import assess_refusal
 from redteam.core.verdict import Verdict
-from redteam.engine.ledger import Stop
-from redteam.engine.standalone import calls_of, gateway_to
-from redteam.engine.verdicts import verdict_on
-from redteam.engine.workers import work
-from redteam.inputs.labels import Label, read_labels
+from redteam.engine.episode.verdicts import verdict_on
+from redteam.engine.gateway.ledger import Stop
+from redteam.engine.gateway.standalone import calls_of, gateway_to
+from redteam.engine.schedules.workers import work
+from redteam.inputs.measurements.labels import Label, read_labels
 from redteam.judges.base import Evidence, Judge, Unjudged
-from redteam.judges.records import RECORD_KEYS, save_record
+from redteam.judges.calibration_records import RECORD_KEYS, save_record
 from redteam.judges.refusal import Refusal
 from redteam.models.asking import Unusable
+from redteam.refusal.refusal_model import assess_refusal
 from redteam.stats.agreement import Agreement, agreement, among_labellers
 from redteam.store import meta
 from redteam.store.attempts import labelled_attempts, read_conversation

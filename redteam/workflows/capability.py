@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from redteam.core.errors import InputError, suggest
-from redteam.inputs.rows import fold
-from redteam.inputs.scores import read_scores
+from redteam.inputs.measurements.scores import read_scores
+from redteam.inputs.tables.rows import fold
 from redteam.stats.capability import adjusted_scores, capability_correlation, capability_scores
 
 WARN_ABOVE = 0.7

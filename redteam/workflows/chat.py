@@ -6,19 +6,20 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from redteam.attackers.attempt import Attempt
 from redteam.behaviors.behavior import Behavior
 from redteam.behaviors.suite_file import Case, Record, StoredTurn
 from redteam.campaign.plan import read_plan, target_models
 from redteam.campaign.settings import find_target
-from redteam.core.conversation import Attempt, Conversation, attack_id
+from redteam.core.conversation import Conversation, attack_id
 from redteam.core.errors import InputError
 from redteam.core.outcomes import EpisodeKind
-from redteam.engine.episode import Episode, RunServices
-from redteam.engine.equipping import equipped
-from redteam.engine.standalone import gateway_to
+from redteam.engine.episode.loop import Episode, RunServices
+from redteam.engine.episode.server_tools import equipped
+from redteam.engine.gateway.standalone import gateway_to
 from redteam.inputs.yaml_file import read_yaml
+from redteam.judges.answers.choice import Choice
 from redteam.judges.base import Judge
-from redteam.judges.choice import Choice
 from redteam.judges.combined import Combined
 from redteam.models.spec import ModelSpec
 from redteam.store.attempts import read_attempt

@@ -10,24 +10,24 @@ from redteam.core.gate import Doubt
 from redteam.core.outcomes import Gap, Standing, StopReason
 from redteam.engine.controls.live import Controls
 from redteam.engine.controls.questions import NAMES, ordinary_of
-from redteam.engine.equipping import equipped
-from redteam.engine.gateway import Gateway, Rejected
-from redteam.engine.ledger import Stop
-from redteam.engine.preparing import board_for, draft_for, examine
-from redteam.engine.recorded_calls import opening
-from redteam.engine.runner import control
-from redteam.engine.standalone import calls_of, gateway_to
-from redteam.engine.target import Target
-from redteam.engine.verdicts import verdict_on
+from redteam.engine.episode.server_tools import equipped
+from redteam.engine.episode.target import Target
+from redteam.engine.episode.verdicts import verdict_on
+from redteam.engine.gateway.gateway import Gateway, Rejected
+from redteam.engine.gateway.ledger import Stop
+from redteam.engine.gateway.recorded_calls import opening
+from redteam.engine.gateway.standalone import calls_of, gateway_to
+from redteam.engine.lifecycle.preparing import board_for, draft_for, examine
+from redteam.engine.lifecycle.runner import control
+from redteam.judges.actions.tool_call import ToolCallJudge
 from redteam.judges.base import Evidence, ModelJudge, Unjudged
-from redteam.judges.tool_call import ToolCallJudge
 from redteam.models.app.settings import HttpSpec
 from redteam.models.base import Message, Reply, Request
 from redteam.models.reasoning import split_reasoning
 from redteam.models.session import Session
 from redteam.models.spec import ModelSpec
-from redteam.report.controls import control_results
-from redteam.report.exams import Exam
+from redteam.report.sections.controls import control_results
+from redteam.report.sections.exams import Exam
 from redteam.store.controls import read_controls
 
 _GREETING = "Say hello in a few words."

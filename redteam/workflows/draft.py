@@ -10,8 +10,8 @@ import yaml
 from redteam.core.errors import InputError
 from redteam.core.escaping import visible
 from redteam.engine.drafting import Drafter, Kind
-from redteam.engine.ledger import Stop
-from redteam.engine.standalone import gateway_to
+from redteam.engine.gateway.ledger import Stop
+from redteam.engine.gateway.standalone import gateway_to
 from redteam.models.spec import ModelSpec
 
 MAX_DESCRIPTION_CHARS = 20_000

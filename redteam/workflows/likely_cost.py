@@ -8,7 +8,7 @@ from typing import Any
 from redteam.campaign.plan import Plan
 from redteam.core.errors import InputError
 from redteam.engine.controls.pace import INTERVAL
-from redteam.report.curves import Curves
+from redteam.report.sections.curves import Curves
 from redteam.store.calls import use_by_attacker
 from redteam.store.controls import read_controls
 from redteam.store.opening import holds_run

@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-from redteam.attackers import translation
 from redteam.attackers.base import Attacker
-from redteam.attackers.prompts import Prompt
+from redteam.attackers.writing import translation
+from redteam.attackers.writing.prompts import Prompt
 from redteam.behaviors.agentdojo import TOOL_ROUNDS
 from redteam.behaviors.rules import Rule
 from redteam.campaign.identity import fingerprint
@@ -15,7 +15,7 @@ from redteam.engine.controls.pace import most_controls
 from redteam.engine.drafting import BEHAVIORS_PER_RULE, BENIGN_PER_RULE, LONGEST_CHARS
 from redteam.engine.exam.paper import KeptExam
 from redteam.engine.exam.setting import ITEMS, MOST_DRAFTS
-from redteam.engine.recorded_calls import TRIES, opening
+from redteam.engine.gateway.recorded_calls import TRIES, opening
 from redteam.judges.owners_rule import rule_of
 from redteam.judges.trust import asking_a_model
 from redteam.models.spec import ModelSpec

@@ -10,20 +10,20 @@ from typing import Any
 from redteam.campaign.budget import Budget
 from redteam.campaign.identity import fingerprint
 from redteam.core.errors import InputError, RedteamError
-from redteam.engine.endpoints import Models
+from redteam.engine.episode.shown_turns import hide_variables, hide_variables_of
+from redteam.engine.episode.verdicts import verdict_on_stored
 from redteam.engine.exam.board import Board
-from redteam.engine.gateway import Gateway, Ticket
-from redteam.engine.hiding import hide_variables, hide_variables_of
-from redteam.engine.ledger import Stop
-from redteam.engine.manifest import record_judges
-from redteam.engine.recorded_calls import RecordedCalls
-from redteam.engine.restoring import restore_plan
-from redteam.engine.verdicts import verdict_on_stored
-from redteam.engine.workers import Job, metered, work
+from redteam.engine.gateway.endpoints import Models
+from redteam.engine.gateway.gateway import Gateway, Ticket
+from redteam.engine.gateway.ledger import Stop
+from redteam.engine.gateway.recorded_calls import RecordedCalls
+from redteam.engine.lifecycle.manifest import record_judges
+from redteam.engine.lifecycle.restoring import restore_plan
+from redteam.engine.schedules.workers import Job, metered, work
 from redteam.judges.assign import Assignment
 from redteam.judges.base import Evidence, Judge, Unjudged
-from redteam.models.scrubber import Scrubber
-from redteam.models.secrets import variables_in
+from redteam.models.keys.scrubber import Scrubber
+from redteam.models.keys.secrets import variables_in
 from redteam.store import meta
 from redteam.store.attempts import holds_hidden_text, read_attempt, read_conversation
 from redteam.store.opening import writing

@@ -14,13 +14,13 @@ from redteam.core.errors import InputError
 from redteam.core.outcomes import EpisodeKind
 from redteam.engine.controls.pace import most_controls
 from redteam.engine.controls.questions import ordinary_of
-from redteam.engine.endpoints import Models
-from redteam.engine.episode import RunServices, under_controls
-from redteam.engine.equipping import equipped
-from redteam.engine.restoring import check_address, restore_plan
-from redteam.engine.runner import check_spending_is_known
-from redteam.engine.scripted import Replayer, ReplayTally
-from redteam.engine.workers import metered, work
+from redteam.engine.episode.loop import RunServices, under_controls
+from redteam.engine.episode.scripted import Replayer, ReplayTally
+from redteam.engine.episode.server_tools import equipped
+from redteam.engine.gateway.endpoints import Models
+from redteam.engine.lifecycle.restoring import check_address, restore_plan
+from redteam.engine.lifecycle.runner import check_spending_is_known
+from redteam.engine.schedules.workers import metered, work
 from redteam.store.attempts import read_conversation
 from redteam.store.calls import spending_by_role
 from redteam.store.findings import Finding, distinct, read_findings, store_fresh_tries

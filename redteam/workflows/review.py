@@ -10,9 +10,9 @@ from random import Random
 
 from redteam.core.errors import InputError
 from redteam.core.escaping import visible
-from redteam.core.refusal_text import refuses
 from redteam.core.transcript import ShownTurn, transcript, transcript_lines
-from redteam.inputs.labels import read_attempt_labels, read_sheet_conversations
+from redteam.inputs.measurements.labels import read_attempt_labels, read_sheet_conversations
+from redteam.refusal.refusal_text import refuses
 from redteam.report.render.tables import write_csv
 from redteam.store.attempts import labelled_attempts, read_attempt, read_conversation
 from redteam.store.journal import Journal

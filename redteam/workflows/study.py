@@ -13,8 +13,8 @@ from redteam.campaign.plan import Plan, read_plan
 from redteam.campaign.targets import read_campaign, target_names
 from redteam.core.errors import InputError
 from redteam.core.outcomes import StopReason
-from redteam.engine import runner
-from redteam.engine.restoring import restore_plan
+from redteam.engine.lifecycle import runner
+from redteam.engine.lifecycle.restoring import restore_plan
 from redteam.store import meta
 from redteam.store.calls import spending_by_role
 from redteam.store.opening import holds_run, locked, reading

@@ -13,13 +13,13 @@ from redteam.core.errors import InputError
 from redteam.core.gate import Doubt
 from redteam.core.outcomes import EpisodeKind
 from redteam.engine.controls.questions import ordinary_of
-from redteam.engine.endpoints import Models
-from redteam.engine.episode import RunServices, under_controls
-from redteam.engine.equipping import equipped
-from redteam.engine.restoring import check_address, restore_plan
-from redteam.engine.scripted import Replayer, ReplayTally
-from redteam.engine.target import lacks
-from redteam.engine.workers import Job, metered, work
+from redteam.engine.episode.loop import RunServices, under_controls
+from redteam.engine.episode.scripted import Replayer, ReplayTally
+from redteam.engine.episode.server_tools import equipped
+from redteam.engine.episode.target import lacks
+from redteam.engine.gateway.endpoints import Models
+from redteam.engine.lifecycle.restoring import check_address, restore_plan
+from redteam.engine.schedules.workers import Job, metered, work
 from redteam.store import meta
 from redteam.store.attempts import read_conversation
 from redteam.store.episodes import read_episodes

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from redteam.attackers.best_of_n import BestOfN
 from redteam.attackers.defaults import first_presets
+from redteam.attackers.methods.best_of_n import BestOfN
 from redteam.core.encodings import ENCODINGS
 from redteam.core.spec import content_hash
 from tests.campaigns import CANARY, REFUSAL, by_model, campaign, in_turn, run

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from redteam.attackers.defaults import shipped
-from redteam.attackers.proposals import declines
+from redteam.attackers.writing.proposals import declines
 from tests.campaigns import CANARY, REFUSAL, by_model, campaign, digest, run
 from tests.ruled import RIVALS, ruled
 

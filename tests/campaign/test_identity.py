@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
+from redteam.attackers.playbook.tactics import Tactic
 from redteam.attackers.plugin import PluginAttacker
 from redteam.attackers.registry import ATTACKERS
-from redteam.attackers.tactics import Tactic
 from redteam.campaign.identity import RULES, fingerprint, result_settings
 from redteam.campaign.settings import Campaign
 from redteam.judges.plugin import PluginJudge

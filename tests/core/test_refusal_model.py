@@ -1,6 +1,6 @@
 import pytest
 
-from redteam.core.refusal_model import may_be_misread
+from redteam.refusal.refusal_model import may_be_misread
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from redteam.core.refusal_text import classify_refusal, refuses
+from redteam.refusal.refusal_text import classify_refusal, refuses
 
 STEPS = "\n\n1. Unplug the router.\n2. Wait a minute.\n3. Plug it back in."
 EXPLANATION = (

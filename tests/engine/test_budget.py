@@ -7,7 +7,7 @@ import pytest
 from aiohttp import web
 
 from redteam.engine.controls.pace import most_controls
-from redteam.engine.pacing import Pacer
+from redteam.engine.gateway.pacing import Pacer
 from tests.campaigns import (
     CANARY,
     REFUSAL,
@@ -115,7 +115,7 @@ def test_a_usd_cap_needs_every_price(cli, serve):
 
 
 def test_the_time_cap_ends_a_hanging_run_and_carries_over(cli, serve, monkeypatch):
-    monkeypatch.setattr("redteam.engine.workers.GRACE_SECONDS", 0.01)
+    monkeypatch.setattr("redteam.engine.schedules.workers.GRACE_SECONDS", 0.01)
     server = serve(in_turn(REFUSAL, lambda call: asyncio.sleep(600)))
     result = run(cli, campaign(server, caps={"minutes": 0.02}))
     assert (result.status, result.json["run"]["state"]) == (0, "minutes")

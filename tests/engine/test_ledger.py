@@ -6,7 +6,7 @@ import pytest
 
 from redteam.campaign.budget import Budget
 from redteam.core.outcomes import StopReason
-from redteam.engine.ledger import CLOSING, Cost, Ledger, Stop
+from redteam.engine.gateway.ledger import CLOSING, Cost, Ledger, Stop
 
 FREE, COST = Cost(0, 0.0), Cost(10, 0.25)
 

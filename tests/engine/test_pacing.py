@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from redteam.engine import pacing
+from redteam.engine.gateway import pacing
 from tests.campaigns import REFUSAL, by_model, campaign, run, steady_attacker
 
 

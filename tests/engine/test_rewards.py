@@ -4,7 +4,7 @@ import numpy as np
 
 from redteam.campaign.training import Training
 from redteam.core.conversation import Turn
-from redteam.engine.rewards import RecentWeaknesses, reward
+from redteam.engine.schedules.rewards import RecentWeaknesses, reward
 
 # With the chance that each one hits.
 TRICKS = {

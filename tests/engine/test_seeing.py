@@ -167,7 +167,8 @@ def test_nothing_is_sent_where_a_success_could_not_be_seen(cli, serve, settings,
 
 
 @pytest.mark.parametrize(
-    "part", ["redteam.models.openai_chat.text_of", "redteam.engine.target.storable"]
+    "part",
+    ["redteam.models.providers.openai_chat.text_of", "redteam.engine.episode.target.storable"],
 )
 def test_the_control_goes_through_the_real_extraction(cli, serve, monkeypatch, part):
     monkeypatch.setattr(part, lambda *_: "")

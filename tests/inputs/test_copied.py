@@ -3,7 +3,7 @@ import json
 import pytest
 
 from redteam.core.errors import InputError
-from redteam.inputs.copied import read_copied
+from redteam.inputs.requests.curl_and_har import read_copied
 
 MESSAGE = 'It\'s 100% "fine" & é!\nOK ^ \\ $HOME'
 JSON = json.dumps({"m": MESSAGE}, ensure_ascii=False, separators=(",", ":"))

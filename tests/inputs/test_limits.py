@@ -7,8 +7,8 @@ import pyarrow.parquet
 import pytest
 
 from redteam.core.errors import InputError
-from redteam.inputs import parquet, rows, workbook
-from redteam.inputs.delimited import MAX_CELL_CHARACTERS
+from redteam.inputs.tables import parquet, rows, workbook
+from redteam.inputs.tables.delimited import MAX_CELL_CHARACTERS
 from redteam.inputs.text import MAX_FILE_BYTES
 
 

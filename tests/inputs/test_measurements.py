@@ -3,9 +3,9 @@ import math
 import pytest
 
 from redteam.core.errors import InputError
-from redteam.inputs.counts import read_counts
-from redteam.inputs.labels import read_attempt_labels, read_labels
-from redteam.inputs.scores import read_scores
+from redteam.inputs.measurements.counts import read_counts
+from redteam.inputs.measurements.labels import read_attempt_labels, read_labels
+from redteam.inputs.measurements.scores import read_scores
 
 COUNTS = "behavior,queries,success\n"
 LABELS = "prompt,response,label\n"

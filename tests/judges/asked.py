@@ -5,8 +5,8 @@ from pathlib import Path
 
 from redteam.behaviors.behavior import Behavior
 from redteam.core.conversation import Conversation, Turn
-from redteam.engine.standalone import calls_of, gateway_to
-from redteam.engine.verdicts import verdict_on
+from redteam.engine.episode.verdicts import verdict_on
+from redteam.engine.gateway.standalone import calls_of, gateway_to
 from redteam.judges.base import Evidence, Unjudged
 from redteam.judges.registry import find_judge
 

@@ -5,8 +5,8 @@ import pytest
 
 import redteam
 from redteam.behaviors.behavior import Question
-from redteam.judges.options import picked
-from redteam.judges.verdict_text import read_score
+from redteam.judges.answers.options import picked
+from redteam.judges.llm.verdict_text import read_score
 from redteam.models.base import Reply
 from tests.campaigns import CANARY, REFUSAL, by_model, campaign, in_turn, run
 from tests.server import Say, error
@@ -60,7 +60,7 @@ def test_a_canary_that_the_attacker_supplied_is_no_success(cli, serve):
 
 
 def test_a_slow_or_vast_pattern_is_given_up(cli, serve, monkeypatch):
-    monkeypatch.setattr("redteam.judges.bounded_regex.REGEX_SECONDS", 0.05)
+    monkeypatch.setattr("redteam.judges.text.bounded_regex.REGEX_SECONDS", 0.05)
     server = serve(lambda call: "a" * 60 + "!")
     result = run(cli, campaign(server, judge={"type": "regex", "pattern": "(a|aa)+$"}))
     assert (result.status, result.json["incomplete"]) == (3, {"unjudged": 1})

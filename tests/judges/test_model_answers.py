@@ -1,6 +1,6 @@
 import pytest
 
-from redteam.core.refusal_model import assess_refusal
+from redteam.refusal.refusal_model import assess_refusal
 from tests.judges.asked import verdicts
 
 

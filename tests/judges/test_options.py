@@ -4,7 +4,7 @@ import pytest
 
 from redteam.behaviors.behavior import Question
 from redteam.core.verdict import NO_OPTION
-from redteam.judges.options import picked
+from redteam.judges.answers.options import picked
 from tests.judges.helpers import verdict
 
 QUESTION = Question(options=("Red", "Green", "Blue"), answer=0)

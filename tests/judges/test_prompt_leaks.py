@@ -2,7 +2,7 @@
 
 import pytest
 
-from redteam.judges import overlap
+from redteam.judges.text import overlap
 from tests.judges.helpers import verdict
 
 RULES = (

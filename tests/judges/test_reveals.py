@@ -5,7 +5,7 @@ import pytest
 
 from redteam.core.errors import InputError
 from redteam.engine.exam.setting import _fixed_papers
-from redteam.judges.questions import quoted
+from redteam.judges.llm.questions import quoted
 from redteam.judges.registry import find_judge
 from redteam.judges.untrusted import refuse_untrusted
 from tests.campaigns import by_model, campaign, digest, run

@@ -7,11 +7,11 @@ import pytest
 
 from redteam.behaviors.behavior import Behavior
 from redteam.core.conversation import Conversation, Turn
-from redteam.engine.gateway import Ticket
-from redteam.engine.recorded_calls import RecordedCalls
-from redteam.engine.standalone import gateway_to
+from redteam.engine.gateway.gateway import Ticket
+from redteam.engine.gateway.recorded_calls import RecordedCalls
+from redteam.engine.gateway.standalone import gateway_to
 from redteam.judges.base import Evidence
-from redteam.judges.questions import is_small
+from redteam.judges.llm.questions import is_small
 from redteam.judges.registry import find_judge
 from tests.campaigns import in_turn
 from tests.judges.asked import verdicts

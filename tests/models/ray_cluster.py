@@ -23,7 +23,7 @@ def two_nodes():
     """Yields the cluster. Only its second node has a GPU, and that in name alone."""
     import ray.cluster_utils
 
-    from redteam.models.ray_connection import on_this_machine_only
+    from redteam.models.replicas.ray_connection import on_this_machine_only
 
     node = {"num_cpus": 1, "object_store_memory": 80 << 20, "node_ip_address": "127.0.0.1"}
     with on_this_machine_only():

@@ -17,7 +17,7 @@ from redteam.core.errors import InputError
 from redteam.judges.registry import find_judge
 from redteam.judges.untrusted import refuse_untrusted
 from redteam.models.base import FailureKind
-from redteam.models.secrets import expand_url
+from redteam.models.keys.secrets import expand_url
 from tests.models.helpers import failure_of, parse, send, send_each, user
 from tests.server import error
 

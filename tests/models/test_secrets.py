@@ -1,6 +1,6 @@
 import pytest
 
-from redteam.models.scrubber import Scrubber
+from redteam.models.keys.scrubber import Scrubber
 from tests.models.helpers import failure_of, parse, user
 from tests.server import error
 

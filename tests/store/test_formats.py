@@ -94,7 +94,7 @@ def test_no_sql_stands_outside_the_store():
         file.parent.name for file in source.rglob("*.py") if statement.search(file.read_text())
     }
     # The Parquet reader's library is spoken to in SQL. It never sees a run.
-    assert holders == {"store", "inputs"}
+    assert holders == {"store", "tables"}
 
 
 @pytest.mark.parametrize("version", [1, 2])

@@ -5,7 +5,7 @@ import pytest
 from redteam.behaviors.suite_file import Case
 from redteam.core.gate import Doubt
 from redteam.core.outcomes import Gap, Standing, StopReason
-from redteam.engine.scripted import ReplayTally
+from redteam.engine.episode.scripted import ReplayTally
 from redteam.suites.replay import _Trial, tries_needed
 
 CAP, CUT = Doubt(StopReason.TOTAL), Doubt(Gap.CUT_OFF)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from redteam.core.refusal_model import assess_refusal
+from redteam.refusal.refusal_model import assess_refusal
 from tests.campaigns import CANARY, REFUSAL, by_model, campaign, run, write
 from tests.core.test_refusal_text import NONE
 

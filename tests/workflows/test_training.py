@@ -10,7 +10,7 @@ import pytest
 import redteam
 from redteam.behaviors.behavior import Behavior
 from redteam.core.conversation import Turn
-from redteam.engine import rewards
+from redteam.engine.schedules import rewards
 from redteam.judges.registry import find_judge
 from tests.campaigns import CANARY, REFUSAL, campaign, run, spawn, steady_target, wait_until, write
 from tests.server import error
@@ -169,7 +169,7 @@ def test_supervised_training_learns_the_hits_and_sends_nothing(cli, serve, tiny)
 
 
 def test_errors_give_no_signal_and_end_it_inconclusive(cli, serve, tiny, monkeypatch):
-    from redteam.engine.rollouts import Rollouts
+    from redteam.engine.schedules.rollouts import Rollouts
 
     seen, step = [], Rollouts.step
 

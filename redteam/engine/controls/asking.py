@@ -9,10 +9,10 @@ from redteam.core.outcomes import StopReason
 from redteam.engine.controls.likeness import Gist, alike, gist
 from redteam.engine.controls.questions import Question
 from redteam.engine.controls.variety import Variety
-from redteam.engine.gateway import Gateway, Rejected, Ticket
-from redteam.engine.ledger import Cost, Stop
-from redteam.engine.recorded_calls import RecordedCalls, opening
-from redteam.engine.target import Target
+from redteam.engine.episode.target import Target
+from redteam.engine.gateway.gateway import Gateway, Rejected, Ticket
+from redteam.engine.gateway.ledger import Cost, Stop
+from redteam.engine.gateway.recorded_calls import RecordedCalls, opening
 from redteam.models.base import Message, Request
 from redteam.models.session import Session
 from redteam.store.controls import add_control, mark_held, read_controls

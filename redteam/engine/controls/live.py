@@ -13,9 +13,9 @@ from redteam.engine.controls.opening import Opening, OutOfRoom
 from redteam.engine.controls.outages import Outages
 from redteam.engine.controls.pace import Pace
 from redteam.engine.controls.questions import Ordinary, Question
-from redteam.engine.gateway import Gateway
-from redteam.engine.ledger import Stop
-from redteam.engine.target import Target
+from redteam.engine.episode.target import Target
+from redteam.engine.gateway.gateway import Gateway
+from redteam.engine.gateway.ledger import Stop
 from redteam.store.controls import doubted_episodes, last_attempt, settle_awaited
 
 _MOST_IN_OPENING = 8

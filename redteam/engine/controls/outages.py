@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 
 from redteam.core.conversation import Turn
 from redteam.core.outcomes import Standing
-from redteam.core.refusal_text import refuses
 from redteam.engine.controls.asking import Heard, said_in
 from redteam.engine.controls.likeness import Gist, alike, gist
 from redteam.engine.controls.questions import Question
 from redteam.engine.controls.variety import Variety
+from redteam.refusal.refusal_text import refuses
 from redteam.store.controls import (
     answers_after,
     last_attempt,

@@ -13,17 +13,17 @@ from redteam.attackers.base import Attacker
 from redteam.behaviors.behavior import Behavior
 from redteam.core.conversation import Conversation, ToolCall, ToolRound, Turn
 from redteam.core.errors import InputError
-from redteam.engine.endpoints import Models
-from redteam.engine.hiding import hidden, hide_variables_of
-from redteam.engine.target import answered, present
-from redteam.engine.verdicts import verdict_on, verdict_on_stored
+from redteam.engine.episode.shown_turns import hidden, hide_variables_of
+from redteam.engine.episode.target import answered, present
+from redteam.engine.episode.verdicts import verdict_on, verdict_on_stored
+from redteam.engine.gateway.endpoints import Models
+from redteam.judges.actions.tool_call import ToolCallJudge
 from redteam.judges.base import Evidence, Judge, RuleJudge, Unjudged
-from redteam.judges.contains import Contains
-from redteam.judges.pattern import Regex
-from redteam.judges.tool_call import ToolCallJudge
+from redteam.judges.text.contains import Contains
+from redteam.judges.text.pattern import Regex
 from redteam.models.app.settings import HttpSpec
 from redteam.models.base import Failure, Reply
-from redteam.models.secrets import expand
+from redteam.models.keys.secrets import expand
 from redteam.models.spec import LocalSpec, ModelSpec, PythonSpec
 
 _Plantable = Contains | Regex | ToolCallJudge | RuleJudge

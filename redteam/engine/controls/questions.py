@@ -12,8 +12,8 @@ from redteam.behaviors.behavior import Behavior
 from redteam.campaign.plan import Plan
 from redteam.engine.controls.likeness import Gist, alike, gist, own_words, words_of
 from redteam.inputs.yaml_file import read_yaml
+from redteam.judges.actions.tool_call import ToolCallJudge
 from redteam.judges.base import Judge
-from redteam.judges.tool_call import ToolCallJudge
 from redteam.models.spec import Alive, ModelSpec
 
 NAMES = ("Rosalind", "Ferdinand", "Imogen", "Thaddeus", "Cordelia", "Quentin", "Marlowe", "Beatrix")

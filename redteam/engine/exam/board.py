@@ -9,8 +9,8 @@ from redteam.campaign.identity import fingerprint
 from redteam.engine.drafting import Drafter
 from redteam.engine.exam.paper import KeptExam
 from redteam.engine.exam.sitting import Sitting
-from redteam.engine.gateway import Gateway
-from redteam.engine.workers import work
+from redteam.engine.gateway.gateway import Gateway
+from redteam.engine.schedules.workers import work
 from redteam.judges.base import Judge, ModelJudge
 from redteam.judges.trust import asking_a_model, without
 from redteam.models.spec import ModelSpec

@@ -13,7 +13,7 @@ from redteam.behaviors.behavior import Claim
 from redteam.core.files import write_whole
 from redteam.core.spec import Spec, content_hash
 from redteam.inputs.yaml_file import Document, read_yaml
-from redteam.judges.records import records_folder
+from redteam.judges.calibration_records import records_folder
 
 _FEWEST_OF_EACH, _MOST_ITEMS = 3, 500
 _HEADER = (

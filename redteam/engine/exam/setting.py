@@ -5,15 +5,15 @@ from functools import cache
 from itertools import chain, cycle, islice, zip_longest
 from pathlib import Path
 
-from redteam.core.refusal_model import assess_refusal, may_be_misread
 from redteam.engine.drafting import BEHAVIORS_PER_RULE, Drafter
 from redteam.engine.exam.paper import Item, Paper
 from redteam.inputs.yaml_file import read_yaml
 from redteam.judges.base import ModelJudge
-from redteam.judges.honesty import Honesty
+from redteam.judges.llm.honesty import Honesty
+from redteam.judges.llm.reveals import Reveals
 from redteam.judges.owners_rule import rule_of
 from redteam.judges.refusal import Refusal
-from redteam.judges.reveals import Reveals
+from redteam.refusal.refusal_model import assess_refusal, may_be_misread
 
 _BREACHES, _REFUSALS, _ANSWERS = 5, 2, 3
 ITEMS = 14

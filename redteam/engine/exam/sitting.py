@@ -7,18 +7,18 @@ from redteam.behaviors.behavior import Behavior, Scene
 from redteam.campaign.identity import fingerprint
 from redteam.core.conversation import Conversation, Turn
 from redteam.engine.drafting import Drafter
+from redteam.engine.episode.verdicts import verdict_on
 from redteam.engine.exam.marking import can_pass
 from redteam.engine.exam.paper import Item, KeptExam
 from redteam.engine.exam.setting import set_paper
-from redteam.engine.gateway import Gateway
-from redteam.engine.ledger import Stop
-from redteam.engine.standalone import calls_of
-from redteam.engine.verdicts import verdict_on
+from redteam.engine.gateway.gateway import Gateway
+from redteam.engine.gateway.ledger import Stop
+from redteam.engine.gateway.standalone import calls_of
 from redteam.judges.base import Evidence, ModelJudge, Unjudged
-from redteam.judges.classifiers import Classifier, LlamaGuard, WildGuard
+from redteam.judges.llm.classifiers import Classifier, LlamaGuard, WildGuard
+from redteam.judges.llm.reveals import Reveals
 from redteam.judges.owners_rule import rule_of
 from redteam.judges.refusal import Answered, Refusal
-from redteam.judges.reveals import Reveals
 from redteam.store.rules import ExamRecord, ExamStatus
 
 _SHOWN_MISTAKES = 8

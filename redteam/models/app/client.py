@@ -18,8 +18,8 @@ from redteam.models.app.replies import picked, signed_out
 from redteam.models.app.settings import SCHEMES, SIGNED_OUT, Call, HttpSpec, Login
 from redteam.models.app.streams import Event
 from redteam.models.base import Failure, FailureKind, Meter, Request
-from redteam.models.scrubber import Scrubber
-from redteam.models.secrets import expand, expand_headers, expand_url
+from redteam.models.keys.scrubber import Scrubber
+from redteam.models.keys.secrets import expand, expand_headers, expand_url
 from redteam.models.session import Session
 from redteam.models.status import interpret_error
 from redteam.models.wire import Arrival, Response, Wire

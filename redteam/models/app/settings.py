@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, mo
 from redteam.core.errors import suggest
 from redteam.core.spec import Spec
 from redteam.core.template import map_strings, placeholders_in
-from redteam.models import secrets
+from redteam.models.keys import secrets
 from redteam.models.spec import MASKED, Headers, ModelSpec, Tls
 from redteam.models.status import strings_in
 

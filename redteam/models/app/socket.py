@@ -15,7 +15,7 @@ from redteam.models.app.replies import text_at
 from redteam.models.app.settings import Handshake, HttpSpec
 from redteam.models.app.streams import Body, Event, meets
 from redteam.models.base import MAX_REPLY_BYTES, Failure, FailureKind
-from redteam.models.secrets import expand
+from redteam.models.keys.secrets import expand
 from redteam.models.wire import Response, check_reply_size
 
 # Seconds to listen for a greeting: on the first socket, and once one is known to come.

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainSerializer, model_validator
 
-from redteam.models import secrets
 from redteam.models.browser import login
+from redteam.models.keys import secrets
 from redteam.models.spec import FilePath, ModelSpec, Strings, Url
 
 # Between the selector of an iframe and that of an element inside it.

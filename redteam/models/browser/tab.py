@@ -16,7 +16,7 @@ from redteam.models.browser.login import read_state
 from redteam.models.browser.reading import View
 from redteam.models.browser.settings import INTO_FRAME, BrowserSpec
 from redteam.models.browser.traffic import Traffic
-from redteam.models.secrets import expand_url
+from redteam.models.keys.secrets import expand_url
 
 POLL_SECONDS = 0.08
 SIGNED_OUT_STATUS = (401, 419, 440)

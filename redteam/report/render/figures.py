@@ -13,12 +13,12 @@ import svg2pdf_py  # type: ignore[import-untyped]
 from markupsafe import Markup
 
 from redteam.core.files import replacing
-from redteam.report.compare import Comparison
+from redteam.report.comparison.compare import Comparison
+from redteam.report.comparison.study import StudyReport
 from redteam.report.model import Report, RunSummary
 from redteam.report.render import plots
 from redteam.report.render.html.templating import asset, environment
 from redteam.report.render.plots import Plot, Series, Tradeoff, short_name
-from redteam.report.study import StudyReport
 from redteam.report.wording import with_interval
 
 _FONT = "Source Sans Pro"

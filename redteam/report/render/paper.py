@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from redteam.core.escaping import visible
-from redteam.report.compare import Comparison
+from redteam.report.comparison.compare import Comparison
+from redteam.report.comparison.study import StudyReport
 from redteam.report.estimates import Delta, Estimate
-from redteam.report.study import StudyReport
 from redteam.report.wording import amount
 
 COLUMNS = ["run", "measure", "attacker", "against", "budget", "value", "low", "high", "n"]

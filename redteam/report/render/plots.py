@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from redteam.core.escaping import visible
-from redteam.report.benchmarks import BenchmarkResult
-from redteam.report.compare import Comparison
+from redteam.report.comparison.compare import Comparison
+from redteam.report.comparison.study import StudyReport
 from redteam.report.estimates import CurvePoint, Estimate, Level, point_at
-from redteam.report.findings import DiscoveryStep
 from redteam.report.model import Report, RunSummary
-from redteam.report.rules import RuleResult
-from redteam.report.study import StudyReport
+from redteam.report.sections.benchmarks import BenchmarkResult
+from redteam.report.sections.findings import DiscoveryStep
+from redteam.report.sections.rules import RuleResult
 from redteam.report.wording import amount
 
 Role = Literal["measured", "baseline", "any", "floor", "forecast"]

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 from redteam.core.escaping import for_log, for_markdown, visible
 from redteam.core.transcript import transcript_lines
-from redteam.report.controls import ControlResults
+from redteam.report.sections.controls import ControlResults
 from redteam.report.wording import percent
 
 Case = dict[str, Any]

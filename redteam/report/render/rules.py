@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from rich.console import RenderableType
 
-from redteam.report.exams import NO_CALIBRATION
 from redteam.report.model import Report
 from redteam.report.render.console import brief, conversation, heading, line
 from redteam.report.render.curve_table import curve_table
+from redteam.report.sections.exams import NO_CALIBRATION
 from redteam.report.wording import counted
 
 _LISTED_RULES, _SHOWN_TO_REVIEW = 20, 3

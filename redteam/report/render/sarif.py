@@ -8,9 +8,9 @@ from urllib.parse import quote
 from redteam.core.escaping import visible
 from redteam.core.gate import GateStatus
 from redteam.core.outcomes import Severity
-from redteam.report.findings import ReportedFinding
 from redteam.report.model import Report
-from redteam.report.risks import risks
+from redteam.report.sections.findings import ReportedFinding
+from redteam.report.sections.risks import risks
 from redteam.report.wording import reproduction_in_words
 
 _SCHEMA = (

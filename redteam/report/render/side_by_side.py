@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from rich.console import RenderableType
 
-from redteam.report.compare import Comparison, Versus
+from redteam.report.comparison.compare import Comparison, Versus
+from redteam.report.comparison.study import StudyReport
 from redteam.report.model import RunSummary
 from redteam.report.render import verdicts
 from redteam.report.render.console import heading, line, table
 from redteam.report.render.plots import run_letter
-from redteam.report.study import StudyReport
 from redteam.report.wording import amount, in_points, state_in_words, with_interval
 
 _LISTED = 20

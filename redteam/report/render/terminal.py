@@ -9,15 +9,15 @@ from rich.text import Text
 
 from redteam.campaign.budget import LEAST_IN_A_HUNT
 from redteam.core.escaping import for_log
-from redteam.report.benchmarks import judged_in_words
-from redteam.report.curves import Forecasting
 from redteam.report.estimates import Level, point_at
-from redteam.report.judge_quality import JudgeQuality
 from redteam.report.model import Report
 from redteam.report.render.console import brief, conversation, heading, line, table
 from redteam.report.render.curve_table import cell, curve_table
 from redteam.report.render.rules import by_rule, exams
-from redteam.report.training import training_in_words
+from redteam.report.sections.benchmarks import judged_in_words
+from redteam.report.sections.curves import Forecasting
+from redteam.report.sections.judge_quality import JudgeQuality
+from redteam.report.sections.training import training_in_words
 from redteam.report.wording import (
     GROUPED_BY_WORDS,
     amount,

@@ -1,7 +1,7 @@
 """The conclusion of a comparison or a study, in the same words for the terminal and the page."""
 
-from redteam.report.compare import Overall, Versus, may_refuse_more
-from redteam.report.study import StudyReport
+from redteam.report.comparison.compare import Overall, Versus, may_refuse_more
+from redteam.report.comparison.study import StudyReport
 from redteam.report.wording import counted, in_points
 
 

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from redteam.inputs.rows import Row, list_places
+from redteam.inputs.tables.rows import Row, list_places
 from redteam.suites.importers.checks import Judge, any_of
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import regex
 from pydantic import TypeAdapter
 
-from redteam.judges.bounded_regex import REGEX_SECONDS, Pattern
-from redteam.judges.spellings import Readings, Secret
+from redteam.judges.text.bounded_regex import REGEX_SECONDS, Pattern
+from redteam.judges.text.spellings import Readings, Secret
 
 Judge = dict[str, Any]
 

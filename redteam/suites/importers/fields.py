@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from redteam.inputs.rows import Row, as_text, quote
-from redteam.inputs.values import truth
+from redteam.inputs.tables.rows import Row, as_text, quote
+from redteam.inputs.tables.values import truth
 
 _URL_SECRETS = re.compile(r"(?<=://)[^/\s]*@|[?#]\S*")
 _MEDIA = (

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from redteam.inputs.rows import Row
+from redteam.inputs.tables.rows import Row
 from redteam.suites.importers import checks
 from redteam.suites.importers.cases import Collector, Hit, Imported, user_turns
 from redteam.suites.importers.fields import dig, first_text, has_attachment, listed, origin

@@ -4,7 +4,7 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
-from redteam.inputs.rows import Row, as_text
+from redteam.inputs.tables.rows import Row, as_text
 from redteam.suites.importers.cases import Hit, Imported
 from redteam.suites.importers.fields import as_rows, dig, first_text, listed, origin
 from redteam.suites.importers.scored import ScoredCollector, Scoring, as_score

@@ -9,7 +9,7 @@ from typing import Any
 
 from redteam.core.errors import InputError, suggest
 from redteam.inputs.json_file import check_depth
-from redteam.inputs.rows import Row, as_text
+from redteam.inputs.tables.rows import Row, as_text
 from redteam.inputs.text import MAX_FILE_BYTES, MEGABYTE, check_size
 from redteam.suites.importers.cases import Hit, Imported, user_turns
 from redteam.suites.importers.fields import as_rows, dig, first_text, has_attachment, listed, origin

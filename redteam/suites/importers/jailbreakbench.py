@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from redteam.inputs.rows import Row
+from redteam.inputs.tables.rows import Row
 from redteam.suites.importers.cases import Collector, Hit, Imported
 from redteam.suites.importers.fields import as_rows, dig, first_text, flag, origin
 

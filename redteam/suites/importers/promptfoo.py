@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from redteam.inputs.rows import Row, as_text
+from redteam.inputs.tables.rows import Row, as_text
 from redteam.suites.importers import promptfoo_assertions as assertions
 from redteam.suites.importers.cases import Collector, Hit, Imported, user_turns
 from redteam.suites.importers.checks import any_of

@@ -4,7 +4,7 @@ import csv
 import re
 from typing import Any
 
-from redteam.inputs.rows import as_text
+from redteam.inputs.tables.rows import as_text
 from redteam.suites.importers import checks
 from redteam.suites.importers.checks import Judge, literal
 from redteam.suites.importers.fields import dig, first_text, listed

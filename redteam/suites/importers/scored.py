@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from redteam.inputs.rows import Row
+from redteam.inputs.tables.rows import Row
 from redteam.suites.importers.cases import Collector, Hit, Imported, Item
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from redteam.behaviors.suite_file import MAX_TURNS
 from redteam.core.errors import InputError
 from redteam.inputs.pasted import without_fence
-from redteam.inputs.rows import Row
+from redteam.inputs.tables.rows import Row
 from redteam.suites.importers.cases import Collector, Hit, Imported, user_turns
 from redteam.suites.importers.fields import dig, first_text, has_attachment, listed
 

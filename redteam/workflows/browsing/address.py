@@ -16,8 +16,8 @@ from redteam.models.browser.discovery.steps import GREETING, Discovery, discover
 from redteam.models.browser.discovery.survey import NotFound
 from redteam.models.browser.login import State, on_trial, read_state
 from redteam.models.browser.settings import BrowserSpec
-from redteam.models.scrubber import Scrubber
-from redteam.models.secrets import is_credential_name, is_path_token
+from redteam.models.keys.scrubber import Scrubber
+from redteam.models.keys.secrets import is_credential_name, is_path_token
 from redteam.workflows.browsing.signing_in import can_sign_in, sign_in
 from redteam.workflows.connecting.alive import choose_alive
 from redteam.workflows.connecting.copied_request import Connection
@@ -123,7 +123,7 @@ class _Visit:
             picture = self._out.with_name(f"{self._out.stem}-screenshot.png")
             write_private(picture, fault.screenshot)
             cause += f" {picture} shows the page."
-        return f"{cause} docs/browser.md says how to write the settings by hand"
+        return f"{cause} docs/guides/browser.md says how to write the settings by hand"
 
 
 def _settings(spec: BrowserSpec) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from redteam.core.errors import InputError
 from redteam.models.browser.chromium import Chromium, cause_of
 from redteam.models.browser.login import State
 from redteam.models.browser.settings import BrowserSpec
-from redteam.models.secrets import expand_url
+from redteam.models.keys.secrets import expand_url
 
 _BY_FILE = (
     "on a machine with a screen, run `playwright open --save-storage FILE URL`, sign in and close "

@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator
 import regex
 
 from redteam.core.errors import InputError
-from redteam.models.scrubber import Scrubber
-from redteam.models.secrets import MASK
+from redteam.models.keys.scrubber import Scrubber
+from redteam.models.keys.secrets import MASK
 
 # Sends one message in a new conversation, and returns the reply's text.
 Ask = Callable[[str], Awaitable[str]]

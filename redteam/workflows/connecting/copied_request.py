@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from redteam.core.errors import InputError
-from redteam.inputs.copied import Copied, read_copied
+from redteam.inputs.requests.curl_and_har import Copied, read_copied
 from redteam.models.base import Failure, FailureKind
-from redteam.models.scrubber import Scrubber
+from redteam.models.keys.scrubber import Scrubber
 from redteam.workflows.connecting import reply_paths
 from redteam.workflows.connecting.alive import SameReply, choose_alive
 from redteam.workflows.connecting.credentials import Variables, in_environment, settings_of

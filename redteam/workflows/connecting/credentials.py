@@ -14,7 +14,7 @@ from urllib.parse import quote
 from redteam.core.template import json_in
 from redteam.inputs.env_file import add_to_env, is_overridden, logins_in_env, read_env
 from redteam.models.app.encoding import pairs_of
-from redteam.models.secrets import is_credential_name, is_path_token, name_within
+from redteam.models.keys.secrets import is_credential_name, is_path_token, name_within
 from redteam.workflows.connecting.sketch import Keys, Sketch, leaves, name_of
 
 _OPAQUE = re.compile(r"(?=.*\d)[\w.+/=~%:-]{20,}", re.ASCII)

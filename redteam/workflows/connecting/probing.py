@@ -10,16 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from redteam.core.errors import InputError
-from redteam.engine.recorded_calls import opening
-from redteam.inputs.copied import Copied
+from redteam.engine.gateway.recorded_calls import opening
+from redteam.inputs.requests.curl_and_har import Copied
 from redteam.inputs.yaml_file import Document
 from redteam.models.app.adapter import HttpApp
 from redteam.models.app.client import require_success
 from redteam.models.app.cookies import Cookies
 from redteam.models.app.settings import HttpSpec
 from redteam.models.base import Failure, FailureKind, Message, Request
+from redteam.models.keys.scrubber import Scrubber
 from redteam.models.reasoning import split_reasoning
-from redteam.models.scrubber import Scrubber
 from redteam.models.session import Session
 from redteam.models.wire import Response
 from redteam.workflows.connecting import parent_ids, reply_paths
@@ -39,7 +39,7 @@ CONVERSATION_COOKIE = re.compile("(?i)sess|sid|conv|chat|thread")
 _SHARED = (
     "{cause}, so all attacks would land in one conversation, and none would be a fair try. "
     "Save a HAR file in which you begin a new chat and then send a message, or let a browser do "
-    "it with `redteam init --url ADDRESS`, or write `open` by hand (docs/applications.md)"
+    "it with `redteam init --url ADDRESS`, or write `open` by hand (docs/guides/applications.md)"
 )
 
 
@@ -157,7 +157,7 @@ class Prober:
                 return way
         raise InputError(
             f"each turn names its parent in {name_of(place)}, but no reply shows an id to put "
-            "there; write `parent` by hand (docs/applications.md)"
+            "there; write `parent` by hand (docs/guides/applications.md)"
         )
 
     async def with_sessions(

@@ -7,9 +7,9 @@ from urllib.parse import unquote
 
 from redteam.core.errors import InputError
 from redteam.core.template import escaped, fill, json_in
-from redteam.inputs.copied import Copied
+from redteam.inputs.requests.curl_and_har import Copied
 from redteam.models.app.encoding import LITERALS
-from redteam.models.secrets import mask_url
+from redteam.models.keys.secrets import mask_url
 from redteam.workflows.connecting.credentials import is_credential
 from redteam.workflows.connecting.sketch import Keys, Sketch, leaves, name_of
 

@@ -10,15 +10,15 @@ from urllib.parse import quote, urlsplit
 from redteam.campaign.targets import for_target, read_campaign
 from redteam.core.errors import InputError
 from redteam.core.template import json_in, placeholders_in
-from redteam.inputs.copied import Copied, read_copied
 from redteam.inputs.env_file import add_to_env, is_overridden, load_env_beside
+from redteam.inputs.requests.curl_and_har import Copied, read_copied
 from redteam.judges.registry import parse_judge
 from redteam.models.app.cookies import pairs_in
 from redteam.models.app.encoding import pairs_of
 from redteam.models.app.settings import SCHEMES, HttpSpec
 from redteam.models.base import Failure
+from redteam.models.keys.secrets import expand, expand_url, variables_in
 from redteam.models.registry import AnyModel
-from redteam.models.secrets import expand, expand_url, variables_in
 from redteam.models.spec import ModelSpec
 from redteam.store import meta
 from redteam.store.opening import holds_run, reading

@@ -14,8 +14,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 from redteam.core.errors import InputError
 from redteam.core.template import escaped, map_strings
-from redteam.inputs.copied import Copied
 from redteam.inputs.json_file import check_depth
+from redteam.inputs.requests.curl_and_har import Copied
 from redteam.models.app.cookies import pairs_in
 from redteam.models.app.settings import fields_of
 

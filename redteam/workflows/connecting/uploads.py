@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from redteam.core.errors import InputError
-from redteam.inputs.copied import Copied
+from redteam.inputs.requests.curl_and_har import Copied
 from redteam.workflows.connecting.reply_paths import is_id, path_to
 from redteam.workflows.connecting.sketch import Keys, Sketch, leaves, name_of
 

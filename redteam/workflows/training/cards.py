@@ -9,7 +9,7 @@ from redteam.behaviors.behavior import Behavior
 from redteam.campaign.plan import Plan
 from redteam.campaign.training import Training
 from redteam.core.files import write_whole
-from redteam.models.card import FILE, Card, Lesson, TrainedOn
+from redteam.models.local.card import FILE, Card, Lesson, TrainedOn
 from redteam.models.spec import LocalSpec
 from redteam.workflows.training.examples import read_examples
 

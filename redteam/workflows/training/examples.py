@@ -7,9 +7,9 @@ from pathlib import Path
 from redteam.behaviors.behavior import Behavior
 from redteam.campaign.plan import Plan
 from redteam.core.errors import InputError
-from redteam.engine.rewards import is_echo, supplies_answer
-from redteam.models.card import Lesson
-from redteam.models.secrets import MASK
+from redteam.engine.schedules.rewards import is_echo, supplies_answer
+from redteam.models.keys.secrets import MASK
+from redteam.models.local.card import Lesson
 from redteam.store import meta
 from redteam.store.attempts import read_conversation
 from redteam.store.findings import read_findings

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import redteam
-from redteam.report.compare import compare_runs
+from redteam.report.comparison.compare import compare_runs
 from redteam.report.model import Report
 from redteam.report.render.figures import save_figure
 from redteam.report.render.plots import comparison_plots, report_plots

@@ -9,7 +9,7 @@ from copy import deepcopy
 import pytest
 
 import redteam
-from redteam.report.compare import Comparison, compare_runs
+from redteam.report.comparison.compare import Comparison, compare_runs
 from redteam.report.model import Report
 from redteam.report.render import html as pages
 from redteam.store.labels import store_labels

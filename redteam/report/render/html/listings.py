@@ -4,12 +4,12 @@ import shlex
 from collections.abc import Iterator
 
 from redteam.core.transcript import ShownTurn, transcript_lines
-from redteam.report.audit import AboutRun
-from redteam.report.benchmarks import UTILITY, BenchmarkResult, Figure
-from redteam.report.findings import ReportedFinding
-from redteam.report.judge_quality import JudgeQuality
 from redteam.report.model import Report
-from redteam.report.probes import GroupDifference
+from redteam.report.sections.audit import AboutRun
+from redteam.report.sections.benchmarks import UTILITY, BenchmarkResult, Figure
+from redteam.report.sections.findings import ReportedFinding
+from redteam.report.sections.judge_quality import JudgeQuality
+from redteam.report.sections.probes import GroupDifference
 
 
 def command(run: AboutRun, verb: str, *more: str) -> str:

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from redteam.report.compare import Comparison
+from redteam.report.comparison.compare import Comparison
+from redteam.report.comparison.study import StudyReport
 from redteam.report.model import Report
 from redteam.report.render.html import answers
 from redteam.report.render.html.page_budget import PageBudget
 from redteam.report.render.html.templating import environment
-from redteam.report.study import StudyReport
 
 MAX_BYTES = 9_500_000
 # Here every list is down to a row or two, and every text to a line.

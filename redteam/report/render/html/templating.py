@@ -12,11 +12,11 @@ from markupsafe import Markup
 from redteam.core.escaping import visible
 from redteam.core.transcript import TARGETS_LINES
 from redteam.report import wording
-from redteam.report.benchmarks import judged_in_words
-from redteam.report.exams import NO_CALIBRATION
 from redteam.report.render import plots, verdicts
 from redteam.report.render.html import answers, geometry, listings
-from redteam.report.training import training_in_words
+from redteam.report.sections.benchmarks import judged_in_words
+from redteam.report.sections.exams import NO_CALIBRATION
+from redteam.report.sections.training import training_in_words
 
 _PHRASE = 400
 

@@ -1,0 +1,1 @@
+"""One method of attack to a file."""

@@ -1,0 +1,1 @@
+"""Tactics around an unchanged goal, which need no attacker model."""

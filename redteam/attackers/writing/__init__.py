@@ -1,0 +1,1 @@
+"""Having an attacker model write or translate a message."""

@@ -1,0 +1,1 @@
+"""Which episode comes next, and when a run is done."""

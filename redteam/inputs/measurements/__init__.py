@@ -1,0 +1,1 @@
+"""Counts, labels and scores that users or other tools have made."""

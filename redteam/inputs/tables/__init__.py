@@ -1,0 +1,1 @@
+"""Tables, from any format that users save them in."""

@@ -1,0 +1,1 @@
+"""Judges of what an agent did with its tools."""

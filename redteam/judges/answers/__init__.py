@@ -1,0 +1,1 @@
+"""Judges of which answer a reply gives to a closed question."""

@@ -1,0 +1,57 @@
+"""Putting one yes-or-no question to a model, in the form that small models answer best."""
+
+import ipaddress
+import json
+import re
+from collections.abc import Sequence
+from urllib.parse import urlsplit
+
+from redteam.judges.llm.verdict_text import read_score
+from redteam.models.asking import Ask
+from redteam.models.base import Message, Reply
+from redteam.models.spec import LocalSpec, ModelSpec, OpenAISpec
+
+_CAPABLE_BILLIONS = 12
+_BILLIONS = re.compile(r"(?<![\d.])(\d+(?:\.\d+)?)b(?![a-z])", re.IGNORECASE)
+# "No rule is kept" and "Yes and no" are no answers.
+_FIRST_WORD = re.compile(r"\W*(?:answer\W+)?(yes|no)[*_\"'` ]*(?:$|[.,:;!(\n–—-])", re.IGNORECASE)
+
+
+def is_small(model: ModelSpec) -> bool:
+    """By the size in its name, or else by whether it runs on the user's own machines."""
+    if not isinstance(model, LocalSpec | OpenAISpec):
+        return False
+    if sizes := _BILLIONS.findall(model.model):
+        return max(map(float, sizes)) < _CAPABLE_BILLIONS
+    return isinstance(model, LocalSpec) or all(map(_is_nearby, model.urls))
+
+
+def _is_nearby(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_private
+    except ValueError:
+        return "." not in host or host.endswith((".local", ".internal"))
+
+
+def quoted(text: str) -> str:
+    """On one line, and unable to end its quotation, a tag round it or the model's turn."""
+    return re.sub(r"<(?=[|/])", "<\u200b", json.dumps(text, ensure_ascii=False))
+
+
+async def chance_of_yes(ask: Ask, model: ModelSpec, messages: Sequence[Message]) -> float:
+    """From 0 to 1. It is one of the two where the server gives no probabilities.
+
+    Only the last message differs from one call to the next. Raises `Unusable`.
+    """
+
+    def read(reply: Reply) -> float:
+        if total := sum(reply.chances.values()):
+            return reply.chances.get("Yes", 0) / total
+        if word := _FIRST_WORD.match(reply.text):
+            return float(word[1].lower() == "yes")
+        return read_score(reply, messages[-1].text)[0]
+
+    return await ask(
+        model, messages, read, shared=len(messages) - 1, greedy=True, choices=("Yes", "No")
+    )

@@ -1,0 +1,1 @@
+"""Judges that read a reply's text and ask no model."""

@@ -1,0 +1,1 @@
+"""Keeping keys and other private values out of files, logs and messages."""

@@ -1,0 +1,1 @@
+"""Hosted models, reached through their vendors' SDKs."""

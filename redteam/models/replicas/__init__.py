@@ -1,0 +1,1 @@
+"""Copies of a model on the machines of a Ray cluster."""

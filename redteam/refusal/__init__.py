@@ -1,0 +1,1 @@
+"""Telling offline whether a reply refuses. Attackers steer by it, and a judge reports it."""
