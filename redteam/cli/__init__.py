@@ -5,9 +5,12 @@ Commands import what they need when they run, so that `--help` is quick.
 
 import gc
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from itertools import chain
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from redteam.cli import (
     analysis,
@@ -24,20 +27,75 @@ from redteam.cli import (
 from redteam.cli.shared import BAD_INPUT, INCONCLUSIVE, INTERRUPTED, complain
 from redteam.core.errors import InputError, RedteamError
 
+# Every command, under its heading in `--help`.
+COMMANDS: dict[str, list[Callable[..., None]]] = {
+    "Everyday commands": [
+        starting.init,
+        campaigns.run,
+        reports.report,
+        regression.export,
+        regression.replay,
+    ],
+    "Get ready": [
+        campaigns.demo,
+        setup.check,
+        setup.list_,
+        setup.behaviors,
+        setup.draft,
+        chatting.chat,
+    ],
+    "Go on with a run": [
+        campaigns.resume,
+        renewing.renew,
+    ],
+    "Work through findings": [
+        findings.reproduce,
+        findings.shrink,
+        regression.import_,
+    ],
+    "Compare targets and versions": [
+        reports.compare,
+        campaigns.transfer,
+    ],
+    "Check a judge": [
+        findings.review,
+        findings.rejudge,
+        analysis.calibrate,
+    ],
+    "Research": [
+        analysis.curve,
+        analysis.capability,
+        training.train,
+    ],
+}
+
+
+def _name(command: Callable[..., None]) -> str:
+    return command.__name__.rstrip("_")
+
+
+class _ByJob(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for heading, commands in COMMANDS.items():
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [
+                        (name.ljust(width), self.commands[name].get_short_help_str(limit=200))
+                        for name in map(_name, commands)
+                    ]
+                )
+
+
 app = typer.Typer(
+    cls=_ByJob,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _command in (
-    *(campaigns.demo, starting.init, setup.check, campaigns.run, campaigns.resume, chatting.chat),
-    *(reports.report, reports.compare, campaigns.transfer, findings.reproduce, findings.shrink),
-    *(regression.export, regression.replay, regression.import_),
-    *(findings.review, findings.rejudge, analysis.calibrate, analysis.curve, analysis.capability),
-    *(setup.behaviors, setup.draft, training.train, setup.list_, renewing.renew),
-):
-    app.command(_command.__name__.rstrip("_"))(_command)
+for _command in chain.from_iterable(COMMANDS.values()):
+    app.command(_name(_command))(_command)
 
 
 def _print_version(wanted: bool) -> None:
@@ -51,7 +109,8 @@ def _print_version(wanted: bool) -> None:
 @app.callback()
 def _about(
     version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True)
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
     """Red-team a model or application that you may test, under a budget.
