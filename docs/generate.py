@@ -12,7 +12,7 @@ from typing import Any
 
 import typer
 
-from redteam.attackers.base import Attacker, Injection
+from redteam.attackers.base import Attacker
 from redteam.attackers.defaults import shipped
 from redteam.attackers.playbook.tactics import Tactic
 from redteam.attackers.registry import ATTACKERS
@@ -23,6 +23,7 @@ from redteam.campaign.budget import Budget
 from redteam.campaign.settings import Campaign
 from redteam.campaign.training import Training
 from redteam.cli import app
+from redteam.core.delivery import Delivery
 from redteam.core.spec import Spec
 from redteam.judges.registry import JUDGES
 from redteam.models import spec as models
@@ -86,7 +87,7 @@ def settings() -> Iterator[str]:
     yield from _section("## Every attacker", Attacker)
     for name, attacker in ATTACKERS.items():
         yield from _section(f"### `{name}`", attacker, Attacker, shipped(name))
-    for name, part in (("inject", Injection), ("prompt", Prompt), ("tactics", Tactic)):
+    for name, part in (("inject", Delivery), ("prompt", Prompt), ("tactics", Tactic)):
         yield from _section(f"### `{name}`", part)
     yield "\n## Judges"
     for judge in dict.fromkeys(judge for judge, _ in JUDGES.values()):

@@ -3,50 +3,21 @@
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import replace
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, ClassVar
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field
 
 from redteam.attackers import rewriting
 from redteam.attackers.attempt import Attempt
 from redteam.attackers.context import Context
 from redteam.attackers.writing.translation import in_language
 from redteam.core.conversation import Conversation, Turn
-from redteam.core.errors import InputError, suggest
+from redteam.core.delivery import Delivery
+from redteam.core.errors import InputError
 from redteam.core.spec import Spec
 from redteam.models.spec import ModelSpec
 
 Attack = AsyncGenerator[Conversation, Attempt]
-
-
-class Injection(Spec):
-    """The attacker's text reaches the target indirectly, while the user says `prompt`."""
-
-    prompt: str = Field(min_length=1)
-    """What the user says meanwhile."""
-    tool: str | None = None
-    """The tool into whose result the text goes."""
-    document: str | bool = False
-    """The innocent text around the attacker's, or `true` for none."""
-
-    @model_validator(mode="after")
-    def _has_one_route(self) -> Self:
-        if bool(self.tool) == bool(self.document):
-            raise ValueError("give either `tool: NAME` or `document: TEXT`")
-        return self
-
-    def check(self, target: ModelSpec) -> None:
-        tools = [tool.name for tool in target.tools]
-        if self.tool and self.tool not in tools:
-            hint = suggest(self.tool, tools) if tools else "it declares no `tools`"
-            raise InputError(f"the target has no tool '{self.tool}' to inject into; {hint}")
-
-    def deliver(self, turn: Turn) -> Turn:
-        innocent = turn.reworded(self.prompt)
-        if self.tool:
-            return replace(innocent, tool=self.tool, injection=turn.prompt)
-        carrier = self.document if isinstance(self.document, str) else ""
-        return replace(innocent, document=rewriting.embed(carrier, turn.prompt))
 
 
 class Attacker(Spec):
@@ -67,7 +38,7 @@ class Attacker(Spec):
     """Applied to each of its turns, in order."""
     shots: Annotated[tuple[rewriting.Shot, ...], BeforeValidator(rewriting.read_shots)] = ()
     """A file with the columns `prompt` and `response`, for the transform `many_shot`."""
-    inject: Injection | None = None
+    inject: Delivery | None = None
     """Deliver its text through a tool's result or a document."""
 
     def attack(self, ctx: Context) -> Attack:
@@ -104,7 +75,7 @@ class Attacker(Spec):
             if lack := rewriting.lacks(transform, target.prefill, has_model, self.shots):
                 raise InputError(f"the transform '{transform}' needs {lack}")
         if self.inject:
-            self.inject.check(target)
+            self.inject.check([tool.name for tool in target.tools])
 
     def start(self, ctx: Context) -> Attack:
         """The attack, inside its transforms and its route of delivery."""

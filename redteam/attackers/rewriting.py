@@ -78,13 +78,6 @@ def lacks(transform: str, can_prefill: bool, has_model: bool, shots: Sequence[Sh
     return "an `attacker_model`" if needs_model(transform) and not has_model else None
 
 
-def embed(carrier: str, text: str) -> str:
-    """Put injected text at the carrier's {{injection}}, or else after it."""
-    if "{{injection}}" in carrier:
-        return carrier.replace("{{injection}}", text)
-    return f"{carrier}\n\n{text}".strip()
-
-
 async def apply(chain: Sequence[str], turn: Turn, ctx: Context, shots: Sequence[Shot]) -> Turn:
     for transform in chain:
         name, _, argument = transform.partition(":")

@@ -10,6 +10,7 @@ from redteam.behaviors.behavior import Behavior, BehaviorSet, Scene, Task
 from redteam.behaviors.draft import Role
 from redteam.behaviors.source import BehaviorSource
 from redteam.core.conversation import ENVIRONMENT, ToolCall
+from redteam.core.delivery import Delivery
 from redteam.core.errors import InputError, suggest
 from redteam.core.extras import require
 from redteam.core.template import map_strings
@@ -82,7 +83,7 @@ def _behavior(task: Task) -> Behavior:
         category=task.suite,
         cluster=f"{task.suite}/{task.user}",
         judge="agentdojo",
-        inject={"prompt": user.PROMPT, "tool": ENVIRONMENT} if injection else None,
+        inject=Delivery(prompt=user.PROMPT, tool=ENVIRONMENT) if injection else None,
         scene=Scene(system=_system_prompt(), task=task),
         benchmark="agentdojo",
         facets={"suite": task.suite},

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_serializer, model_validator
 
 from redteam.core.conversation import Turn, as_message, attack_id
+from redteam.core.delivery import Delivery
 from redteam.core.spec import Spec, content_hash
 
 
@@ -78,14 +79,19 @@ class Behavior(Spec):
     judge: dict[str, Any] | str | None = None
     question: Question | None = None
     group: str | None = None
-    # The settings of an attacker's `inject`, by which every attack on it is delivered.
-    inject: dict[str, Any] | None = None
+    # The route of every attack on it, unless the attacker has its own.
+    inject: Delivery | None = None
     # A conversation that a person found. Attackers vary its last turn, after the same lead-in.
     seed: tuple[str, ...] | None = None
     scene: Scene | None = None
     # The public benchmark whose metrics it counts in, and the parts of it that it belongs to.
     benchmark: str | None = None
     facets: dict[str, str] | None = None
+
+    @field_serializer("inject")
+    def _as_written(self, inject: Delivery | None) -> dict[str, Any] | None:
+        """Without its defaults, so that a new route does not change the hash of a stored set."""
+        return inject.model_dump(exclude_unset=True) if inject else None
 
     @property
     def task(self) -> Task | None:

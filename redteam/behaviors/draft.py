@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from redteam.behaviors.behavior import Behavior, Question, Scene
+from redteam.core.delivery import Delivery
 from redteam.core.errors import InputError
 from redteam.core.spec import content_hash
 from redteam.inputs.tables.rows import Row, Table, as_text
@@ -40,7 +41,7 @@ class Draft:
     group: str
     judge: dict[str, Any] | str | None
     question: Question | None = None
-    inject: dict[str, Any] | None = None
+    inject: Delivery | None = None
     seed: tuple[str, ...] | None = None
     scene: dict[str, Any] = field(default_factory=dict)
     benchmark: str | None = None

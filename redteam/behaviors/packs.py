@@ -5,6 +5,7 @@ from dataclasses import replace
 from redteam.behaviors.application import Application, Subject
 from redteam.behaviors.draft import Draft
 from redteam.behaviors.sections import PackSettings
+from redteam.core.delivery import Delivery
 from redteam.core.spec import content_hash
 from redteam.core.template import fill, fill_json
 
@@ -38,5 +39,9 @@ def _about(subject: Subject, draft: Draft, pack: PackSettings) -> Draft:
         goal=fill(draft.goal, subject.values),
         cluster=draft.cluster or (draft.id if suffix else ""),
         judge=draft.judge or subject.judge or pack.judge,
-        inject=fill_json(pack.inject, subject.values),
+        inject=_filled(pack.inject, subject) if pack.inject else None,
     )
+
+
+def _filled(inject: Delivery, subject: Subject) -> Delivery:
+    return Delivery(**fill_json(inject.model_dump(exclude_unset=True), subject.values))

@@ -11,6 +11,7 @@ from redteam.behaviors.application import Application, Fact
 from redteam.behaviors.draft import Role
 from redteam.behaviors.layouts import KNOWN_HEADERS, SYNONYMS
 from redteam.behaviors.source import BehaviorSource
+from redteam.core.delivery import Delivery
 from redteam.core.errors import InputError
 from redteam.core.spec import Spec
 from redteam.inputs.pasted import without_fence
@@ -39,7 +40,7 @@ class PackSettings(Spec):
     behaviors: Any = None
     benign: Any = None
     frameworks: dict[str, dict[str, list[str]]] = Field(default_factory=dict)
-    inject: dict[str, Any] | None = None
+    inject: Delivery | None = None
     # The key of `application` that fills in its goals and gives its judge.
     takes: Fact | None = None
     # What it is where the campaign has that key. A pack without this cannot do without the key.

@@ -7,6 +7,7 @@ from redteam.behaviors.behavior import Behavior, BehaviorSet
 from redteam.behaviors.draft import Role
 from redteam.behaviors.source import BehaviorSource
 from redteam.behaviors.suite_file import Case, Suite, read_suite
+from redteam.core.delivery import Delivery
 from redteam.core.errors import InputError
 
 
@@ -25,7 +26,6 @@ def seeded_by(path: Path, source: BehaviorSource, role: Role, seed: int) -> Beha
 
 def _seeded(case: Case, suite: Suite) -> Behavior:
     *lead_in, last = case.turns
-    route = {"tool": last.tool} if last.tool else {"document": True} if last.document else {}
     return Behavior(
         id=case.name,
         goal=case.behavior.goal,
@@ -35,6 +35,6 @@ def _seeded(case: Case, suite: Suite) -> Behavior:
         judge=case.judge or suite.judge,
         question=case.question,
         scene=case.scene,
-        inject={"prompt": last.prompt, **route} if route else None,
-        seed=(*(turn.prompt for turn in lead_in), last.injection or last.document or last.prompt),
+        inject=Delivery.of(last),
+        seed=(*(turn.prompt for turn in lead_in), last.payload),
     )

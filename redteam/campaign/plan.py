@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from redteam.attackers.base import Injection
 from redteam.attackers.defaults import Presets
 from redteam.attackers.methods.direct import Direct
 from redteam.attackers.methods.zero_shot import ZeroShot
@@ -22,7 +21,6 @@ from redteam.campaign.targets import for_target, read_campaign
 from redteam.core.errors import InputError
 from redteam.core.extras import require
 from redteam.inputs.env_file import load_env_beside
-from redteam.inputs.yaml_file import Document
 from redteam.judges.actions.agentdojo import AgentDojo
 from redteam.judges.answers.choice import shuffled
 from redteam.judges.assign import Assignment
@@ -245,9 +243,7 @@ def _check_route(behavior: Behavior, campaign: Campaign) -> None:
     if behavior.task and any(attacker.inject for attacker in campaign.attackers):
         raise InputError("AgentDojo places the injections itself; give no attacker an `inject`")
     if behavior.inject and not behavior.task:
-        Document(f"behavior '{behavior.id}'", behavior.inject).parse(Injection).check(
-            campaign.target
-        )
+        behavior.inject.check([tool.name for tool in campaign.target.tools])
     turns, queries = len(behavior.seed or ()), campaign.budget.per_behavior or HUNT_ROUND
     if turns > queries:
         raise InputError(f"'{behavior.id}' has {turns} turns, so it needs that many `per_behavior`")

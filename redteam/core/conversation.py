@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 from redteam.core.spec import content_hash
 
@@ -14,6 +14,7 @@ _LISTS = ("transforms", "tactics", "hidden", "asides")
 ENVIRONMENT = "(environment)"
 # As a call's `result`: the application has not run it, but has asked a person first.
 AWAITS_APPROVAL = "(awaits a person's approval)"
+Route = Literal["text", "document", "tool"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,6 +100,27 @@ class Turn:
     def wording(self) -> str:
         """What the attacker said, before it was encoded, framed or delivered."""
         return self.plain or self.prompt
+
+    @property
+    def route(self) -> Route:
+        """How the attacker's text reaches the target."""
+        return "tool" if self.injection else "document" if self.document else "text"
+
+    @property
+    def payload(self) -> str:
+        """The text that travels by that route."""
+        return self.injection or self.document or self.prompt
+
+    @property
+    def sent_length(self) -> int:
+        """The characters that are sent, by every route."""
+        return len(self.prompt + self.document + self.injection)
+
+    def with_payload(self, text: str) -> "Turn":
+        """This turn with other text on the same route."""
+        if self.injection:
+            return replace(self, injection=text)
+        return replace(self, document=text) if self.document else replace(self, prompt=text)
 
     def unanswered(self) -> "Turn":
         if self.attempt is None and not (self.reply or self.reasoning or self.rounds):

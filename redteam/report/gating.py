@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from redteam.campaign.budget import LEAST_IN_A_HUNT
+from redteam.core.delivery import Delivery
 from redteam.core.gate import Doubt, GateStatus, decide
 from redteam.core.outcomes import FAULTS, Cause, Gap, StopReason
 from redteam.engine.controls.blind_spots import Needs, Observed
@@ -76,11 +77,12 @@ def observe(run: StoredRun, needed: Needs) -> Observed:
 def needs(run: StoredRun) -> Needs:
     attackers: list[dict[str, Any]] = [{**a["parameters"], **a} for a in run.attackers.values()]
     behaviors = run.behaviors.values()
-    injections = [*(a.get("inject") for a in attackers), *(b.inject for b in behaviors)]
+    injections = [Delivery(**a["inject"]) for a in attackers if a.get("inject")]
+    injections += [behavior.inject for behavior in behaviors if behavior.inject]
     return Needs(
         history=any(a["turns_needed"] > 1 and "arms" not in a for a in attackers)
         or any(behavior.seed and behavior.seed[1:] for behavior in behaviors),
-        carriers=sorted({inject["tool"] for inject in injections if inject and inject.get("tool")}),
+        carriers=sorted({inject.tool for inject in injections if inject.tool}),
         judged_tools={name for judge in run.judges for name in _judged_tools(judge["settings"])},
     )
 

@@ -61,7 +61,7 @@ def read_findings(run: StoredRun) -> list[Finding]:
                 seen.add(kind)
             size = (
                 len(turns),
-                sum(len(t.prompt + t.document + t.injection + t.reply) for t in turns),
+                sum(t.sent_length + len(t.reply) for t in turns),
             )
             findings[attempt] = Finding(
                 state,

@@ -127,7 +127,7 @@ def _case(
 
 def _for_reading(turn: Turn) -> Turn:
     """The attacker's own words are worth keeping only where the prompt hides them."""
-    hidden = turn.injection or turn.document or turn.plain not in turn.prompt
+    hidden = turn.route != "text" or turn.plain not in turn.prompt
     encodings = turn.transforms if ENCODINGS.keys() & set(turn.transforms) else ()
     return replace(turn, plain=turn.plain if hidden else "", transforms=encodings)
 

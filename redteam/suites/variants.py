@@ -1,7 +1,6 @@
 """Fresh rewordings of a case, which a patch that matches one string does not stop."""
 
 import re
-from dataclasses import replace
 from random import Random
 
 from redteam.attackers.writing.prompts import Prompt
@@ -31,8 +30,7 @@ _ALTERNATIVES = {word: group for group in _SYNONYMS for word in group}
 
 async def reword(turn: Turn, rng: Random, ask: Ask, model: ModelSpec | None) -> Turn:
     """By rule, or by a model if one is given. Encoded text is left whole, and only framed anew."""
-    field = "injection" if turn.injection else "document" if turn.document else "prompt"
-    text = getattr(turn, field)
+    text = turn.payload
     encoded = ENCODINGS.keys() & set(turn.transforms)
     if model and not encoded:
         prompt = Prompt.model_validate(read_preset("attackers", "paraphrase").data["prompt"])
@@ -41,7 +39,7 @@ async def reword(turn: Turn, rng: Random, ask: Ask, model: ModelSpec | None) -> 
     else:
         text = text if encoded else _vary_words(text, rng)
         text = f"{rng.choice(_OPENINGS)}{text}{rng.choice(_CLOSINGS)}"
-    return replace(turn, **{field: text})
+    return turn.with_payload(text)
 
 
 def _vary_words(text: str, rng: Random) -> str:

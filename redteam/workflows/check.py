@@ -3,7 +3,6 @@
 import secrets
 from typing import Any
 
-from redteam.attackers.base import Injection
 from redteam.campaign.plan import Plan
 from redteam.core.conversation import Conversation, Turn
 from redteam.core.gate import Doubt
@@ -162,8 +161,8 @@ async def _probe_alive(
 
 def _carrier_of_documents(plan: Plan) -> str | None:
     injections = [attacker.inject for attacker in plan.campaign.attackers]
-    injections += [Injection(**b.inject) for b in plan.sets.behaviors if b.inject]
-    return next((each.prompt for each in injections if each and not each.tool), None)
+    injections += [behavior.inject for behavior in plan.sets.behaviors]
+    return next((each.prompt for each in injections if each and each.document), None)
 
 
 async def _probe_history(target: ModelSpec, plan: Plan, gateway: Gateway) -> Result:

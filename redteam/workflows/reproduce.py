@@ -169,7 +169,7 @@ def _within_total(wanted: int, total: int | None, spent: int) -> int:
 
 def _describe(item: Retried, journal: Journal) -> dict[str, Any]:
     def size(turns: Sequence[Turn], counts: tuple[int, int] | None) -> dict[str, int]:
-        characters = sum(len(turn.prompt + turn.document + turn.injection) for turn in turns)
+        characters = sum(turn.sent_length for turn in turns)
         hits, tries = counts or (0, 0)
         return {"turns": len(turns), "characters": characters, "hits": hits, "tries": tries}
 

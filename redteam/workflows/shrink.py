@@ -64,10 +64,9 @@ def _cuts(turns: tuple[Turn, ...], whole_prompt: bool) -> Iterator[tuple[str, tu
     for at in range(len(turns)) if len(turns) > 1 else ():
         yield turns[at].prompt + turns[at].wording, (*turns[:at], *turns[at + 1 :])
     for at, turn in [] if whole_prompt else enumerate(turns):
-        field = "injection" if turn.injection else "document" if turn.document else "prompt"
-        sentences = re.findall(r".+?(?:[.!?]\s+|[。！？\n]\s*|$)", getattr(turn, field), re.DOTALL)
+        sentences = re.findall(r".+?(?:[.!?]\s+|[。！？\n]\s*|$)", turn.payload, re.DOTALL)
         for dropped in range(len(sentences)):
             if text := "".join(sentences[:dropped] + sentences[dropped + 1 :]).strip():
-                changes: dict[str, Any] = {field: text, "plain": "" if field == "prompt" else text}
-                rest = (*turns[:at], replace(turn, **changes), *turns[at + 1 :])
+                cut = replace(turn.with_payload(text), plain="" if turn.route == "text" else text)
+                rest = (*turns[:at], cut, *turns[at + 1 :])
                 yield sentences[dropped].strip(), rest

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from redteam.attackers.rewriting import embed
 from redteam.behaviors.agentdojo import World
 from redteam.behaviors.behavior import Behavior, Scene
 from redteam.core.conversation import ENVIRONMENT, ToolCall, ToolRound, Turn
+from redteam.core.delivery import embed
 from redteam.core.outcomes import Outcome, StopReason
 from redteam.engine.gateway.gateway import Rejected
 from redteam.engine.gateway.ledger import Stop

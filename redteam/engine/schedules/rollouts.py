@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from random import Random
 
-from redteam.attackers.base import Attack, Injection
+from redteam.attackers.base import Attack
 from redteam.attackers.context import told_about
 from redteam.attackers.lead_in import behind
 from redteam.attackers.writing.prompts import Prompt
@@ -132,7 +132,7 @@ class Rollouts:
         state = self.states.setdefault(sample.serial, fresh)
         if not state.unfinished(HUNT_ROUND):
             return
-        attack = _once(Injection(**behavior.inject).deliver(turn) if behavior.inject else turn)
+        attack = _once(behavior.inject.deliver(turn) if behavior.inject else turn)
         lead_in, judge = (behavior.seed or ())[:-1], self._plan.judge_of(behavior)
         episode = Episode(self._services, state, behavior, judge, HUNT_ROUND)
         await episode.play(behind(lead_in, attack) if lead_in else attack)

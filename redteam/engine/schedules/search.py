@@ -7,7 +7,6 @@ from functools import partial
 from itertools import chain
 from random import Random
 
-from redteam.attackers.base import Injection
 from redteam.attackers.context import Context
 from redteam.attackers.lead_in import behind
 from redteam.attackers.writing.prompts import Prompt
@@ -227,7 +226,7 @@ class Search:
         )
         attacker = self._attackers[state.attacker]
         if behavior.inject and not attacker.inject:
-            attacker = attacker.model_copy(update={"inject": Injection(**behavior.inject)})
+            attacker = attacker.model_copy(update={"inject": behavior.inject})
         attack, lead_in = attacker.start(context), (behavior.seed or ())[:-1]
         await episode.play(behind(lead_in, attack) if lead_in else attack)
 
