@@ -59,18 +59,9 @@ def report(
     from redteam.report.render.terminal import render_report
     from redteam.report.summary import View, build_report
     from redteam.store import meta
+    from redteam.store.results import open_result
     from redteam.store.run import open_run
-    from redteam.store.studies import is_study
 
-    if is_study(folder):
-        from redteam.report.comparison.study import study_report
-
-        if any((jsonl, sarif, severity, forecast, weights, known, axis != "queries")):
-            raise InputError("that option is for one run; name a target's folder in the study")
-        outputs = {"html": html, "csv": csv, "latex": latex, "png": png, "svg": svg, "pdf": pdf}
-        return _write_side_by_side(lambda: study_report(folder, redact), [folder], outputs, as_json)
-    if latex:
-        raise InputError("--latex is for a study, or for `compare`")
     view = View(
         axis.value,
         shared.parse_weights(weights),
@@ -80,6 +71,15 @@ def report(
         shared.pairs("--severity", severity),
         margin / 100,
     )
+    if (result := open_result(folder)).study:
+        from redteam.report.results import study_view
+
+        if jsonl or sarif:
+            raise InputError("that option is for one run; name a target's folder in the study")
+        outputs = {"html": html, "csv": csv, "latex": latex, "png": png, "svg": svg, "pdf": pdf}
+        return _write_side_by_side(lambda: study_view(result, view), [folder], outputs, as_json)
+    if latex:
+        raise InputError("--latex is for a study, or for `compare`")
     _check_outputs([html, csv, jsonl, sarif, png, svg, pdf], [folder], known or ())
     with open_run(folder) as run:
         data = build_report(run, view)
@@ -149,10 +149,11 @@ def _write_side_by_side(
 def _check_outputs(
     outputs: list[Path | None], folders: list[Path], suites: Iterable[Path] = ()
 ) -> None:
-    from redteam.store.run import inputs_of
+    from redteam.store.results import open_result
 
     if any(outputs):
-        check_outputs(*outputs, inputs=set(suites).union(*map(inputs_of, folders)))
+        inputs = set(suites).union(*(open_result(folder).inputs() for folder in folders))
+        check_outputs(*outputs, inputs=inputs)
 
 
 def _save_figures(data: "Report | Comparison | StudyReport", **paths: Path | None) -> None:

@@ -26,12 +26,17 @@ class StudyRecord(BaseModel):
         write_whole(folder / FILE, self.model_dump_json(indent=1))
 
 
-def is_study(folder: Path) -> bool:
-    return (folder / FILE).is_file()
-
-
-def read_study(folder: Path) -> StudyRecord:
+def read_study(folder: Path) -> StudyRecord | None:
+    """None where the folder holds no study."""
+    if not (folder / FILE).is_file():
+        return None
     try:
         return StudyRecord.model_validate_json(read_text(folder / FILE))
     except ValidationError:
         raise InputError(f"{folder / FILE} is damaged, or of a later release") from None
+
+
+def study_in(folder: Path) -> StudyRecord:
+    if record := read_study(folder):
+        return record
+    raise InputError(f"{folder} holds no study; run a campaign with `targets`")

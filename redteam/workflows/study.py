@@ -18,7 +18,8 @@ from redteam.engine.lifecycle.restoring import restore_plan
 from redteam.store import meta
 from redteam.store.calls import spending_by_role
 from redteam.store.opening import holds_run, locked, reading
-from redteam.store.studies import StudyRecord, is_study, read_study
+from redteam.store.results import holds_result, open_result
+from redteam.store.studies import StudyRecord, read_study, study_in
 
 Source = str | Path | dict[str, Any]
 _CALLS = {"total": "target", "attacker_calls": "attacker", "judge_calls": "judge"}
@@ -66,7 +67,7 @@ async def start(
     source: Source, folder: Path, watch: runner.Watch = None, fail_above: float | None = None
 ) -> None:
     plans = read_plans(source)
-    if is_study(folder) or any(map(holds_run, [folder, *(folder / name for name in plans)])):
+    if holds_result(folder) or any(holds_run(folder / name) for name in plans):
         raise InputError(f"{folder} already holds a run; resume it, or choose another --out")
     first = next(iter(plans.values()))
     budget = first.campaign.budget.model_dump(exclude_none=True)
@@ -84,7 +85,7 @@ async def start(
 def left_to(run: Path) -> dict[str, Any]:
     """The caps that a study leaves to one of its runs. Empty, for a run of no study."""
     folder, name = run.resolve().parent, run.resolve().name
-    if not is_study(folder) or name not in (record := read_study(folder)).targets:
+    if not (record := read_study(folder)) or name not in record.targets:
         return {}
     if (caps := next_caps(folder, record, name, [name])) is None:
         raise InputError(f"the budget of the study is spent; raise it in `redteam resume {folder}`")
@@ -100,7 +101,7 @@ async def resume_any(
     grow: bool = False,
 ) -> None:
     """A study, a run, or one run of a study, which keeps to what the study has left."""
-    if is_study(folder):
+    if open_result(folder).study:
         return await resume(folder, caps, source, watch, fail_above, grow)
     left, whole = left_to(folder), folder.resolve().parent
     if above := [cap for cap in caps if caps[cap] > left.get(cap, caps[cap])]:
@@ -121,7 +122,7 @@ async def resume(
     grow: bool = False,
 ) -> None:
     with locked(folder):
-        record = read_study(folder)
+        record = study_in(folder)
         if (source := source or record.campaign) is None:
             raise InputError("this study was given as settings; pass them again as its campaign")
         plans = read_plans(source)

@@ -9,7 +9,6 @@ from pathlib import Path
 from redteam.campaign.budget import Budget
 from redteam.campaign.plan import Plan
 from redteam.core.conversation import Turn
-from redteam.core.errors import InputError
 from redteam.core.gate import Doubt
 from redteam.core.outcomes import EpisodeKind
 from redteam.engine.controls.questions import ordinary_of
@@ -26,7 +25,7 @@ from redteam.store.episodes import read_episodes
 from redteam.store.findings import distinct, read_findings
 from redteam.store.opening import holds_run, locked, writing
 from redteam.store.run import open_run
-from redteam.store.studies import is_study, read_study
+from redteam.store.studies import study_in
 from redteam.workflows.study import next_caps
 
 # By its id: a finding's behavior and turns.
@@ -41,10 +40,9 @@ async def transfer(
 
     Returns the targets on which tries came to no verdict, and why.
     """
-    if not is_study(folder):
-        raise InputError(f"{folder} holds no study; run a campaign with `targets`")
+    study_in(folder)  # before the lock, which would make the folder
     with locked(folder):
-        record = read_study(folder)
+        record = study_in(folder)
         record.budget |= caps
         record.save(folder)
         names = [name for name in record.targets if holds_run(folder / name)]

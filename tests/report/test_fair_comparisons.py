@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from redteam.store.studies import read_study
+from redteam.store.studies import study_in
 from redteam.workflows.study import next_caps
 from tests.campaigns import CANARY, REFUSAL, by_model, campaign, run
 from tests.server import Say, error
@@ -47,7 +47,7 @@ def test_a_target_that_only_gave_errors_has_no_rank(cli, serve):
 
 def test_a_target_that_was_ahead_at_a_kill_gets_only_the_rest_of_its_share(cli, serve):
     run(cli, study(serve(lambda call: REFUSAL), "a", per_behavior=64, caps={"total": 15}))
-    record = read_study(Path("run"))
+    record = study_in(Path("run"))
     record.targets, record.budget["total"] = ["a", "b", "c"], 60
     assert next_caps(Path("run"), record, "a", record.targets, level=True)["total"] == 20
 

@@ -19,7 +19,7 @@ from redteam.store import meta
 from redteam.store.findings import distinct, read_findings
 from redteam.store.opening import holds_run
 from redteam.store.run import StoredRun, open_run
-from redteam.store.studies import read_study
+from redteam.store.studies import study_in
 
 
 class StudiedRun(RunSummary):
@@ -56,7 +56,7 @@ class StudyReport(Part):
 
 
 def study_report(folder: Path, redact: bool = False) -> StudyReport:
-    record = read_study(folder)
+    record = study_in(folder)
     with ExitStack() as stack:
         started = (name for name in record.targets if holds_run(folder / name))
         runs = {name: stack.enter_context(open_run(folder / name)) for name in started}
