@@ -12,9 +12,9 @@ from redteam.report.comparison.study import study_report
 from redteam.report.render import paper
 from redteam.report.render.tables import attempt_columns, attempt_rows
 from redteam.report.summary import View, report_of
-from redteam.store.opening import holds_run, reading
+from redteam.store.opening import reading
+from redteam.store.results import holds_result, open_result
 from redteam.store.run import open_run
-from redteam.store.studies import is_study, read_study
 from redteam.workflows import study
 
 if TYPE_CHECKING:
@@ -73,8 +73,7 @@ class Study:
     path: Path
 
     def runs(self) -> dict[str, Run]:
-        started = (name for name in read_study(self.path).targets if holds_run(self.path / name))
-        return {name: load(self.path / name) for name in started}
+        return {name: load(folder) for name, folder in open_result(self.path).runs.items()}
 
     def report(self, *, redact: bool = False) -> dict[str, Any]:
         """What `redteam report --json` prints."""
@@ -88,7 +87,7 @@ class Study:
 def run_study(campaign: Campaign, *, out: str | Path) -> Study:
     """Run a campaign with `targets`. Where `out` holds its study, go on with that and grow it."""
     folder = Path(out)
-    if is_study(folder):
+    if holds_result(folder):
         run_blocking(study.resume(folder, {}, campaign, grow=True))
     else:
         run_blocking(study.start(campaign, folder))

@@ -125,7 +125,7 @@ def _conduct(
     from redteam.cli.progress import watching_run
     from redteam.report.render.terminal import render_report
     from redteam.report.summary import NOTHING_ASSESSED, report_of
-    from redteam.store.studies import is_study, read_study
+    from redteam.store.results import open_result
 
     if fail_above is not None and not 0 <= fail_above <= 1:
         raise InputError("--fail-above takes a share from 0 to 1, such as 0.1")
@@ -135,8 +135,8 @@ def _conduct(
     except KeyboardInterrupt:
         complain(f"Interrupted. Go on with: redteam resume {quoted(folder)}")
         raise typer.Exit(shared.INTERRUPTED) from None
-    if is_study(folder):
-        return _conclude_study(folder, as_json, read_study(folder).fail_above)
+    if study := open_result(folder).study:
+        return _conclude_study(folder, as_json, study.fail_above)
     report = report_of(folder)
     emit(report, as_json, lambda: [render_report(report), *_next_steps(report, quoted(folder))])
     gate, detail = report.gate, report.run.detail

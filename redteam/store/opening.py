@@ -11,10 +11,9 @@ from filelock import FileLock, Timeout
 from redteam.core.conversation import Turn
 from redteam.core.errors import InputError, JournalError
 from redteam.core.outcomes import Outcome
-from redteam.store import meta
+from redteam.store import meta, studies
 from redteam.store.journal import Journal
 from redteam.store.migrations import FORMAT, migrate
-from redteam.store.studies import is_study
 
 _SCHEMA = Path(__file__).with_name("schema.sql")
 FILE = "journal.sqlite"
@@ -106,7 +105,7 @@ def locked(folder: Path) -> Iterator[None]:
 def _connected(folder: Path, mode: str) -> Iterator[sqlite3.Connection]:
     file = folder / FILE
     if mode == "ro" and not file.is_file():
-        study = "; of a study, name one target's folder" * is_study(folder)
+        study = "; of a study, name one target's folder" * (folder / studies.FILE).is_file()
         raise _NoRun(f"{folder} holds no run: there is no {FILE} in it{study}")
     # Only a connection that may write can roll back what a killed writer left half done.
     mode = "rw" if mode == "ro" and file.with_name(f"{FILE}-journal").exists() else mode

@@ -7,17 +7,14 @@ from functools import cached_property
 from pathlib import Path
 
 from redteam.core.outcomes import EpisodeKind, EpisodeStatus, StopReason
-from redteam.inputs.named_files import with_files_named
 from redteam.store import meta
 from redteam.store.attempts import labelled_attempts
 from redteam.store.behaviors import stored_behaviors
 from redteam.store.episodes import EpisodeState, episode_limit, planned, read_episodes
 from redteam.store.groups import Measure
 from redteam.store.journal import Journal
-from redteam.store.opening import holds_run, reading
+from redteam.store.opening import reading
 from redteam.store.rules import without_trusted_judge
-from redteam.store.studies import FILE as STUDY_FILE
-from redteam.store.studies import is_study, read_study
 
 
 class StoredRun:
@@ -109,13 +106,3 @@ class StoredRun:
 def open_run(folder: Path) -> Iterator[StoredRun]:
     with reading(folder) as journal:
         yield StoredRun(journal)
-
-
-def inputs_of(folder: Path) -> set[Path]:
-    """The files that a run or a study was made from."""
-    if is_study(folder):
-        runs = (folder / name for name in read_study(folder).targets if holds_run(folder / name))
-        return {folder / STUDY_FILE}.union(*map(inputs_of, runs))
-    with reading(folder) as journal:
-        named = [meta.SOURCE.read(journal)["path"], *meta.INPUTS.read(journal)]
-    return with_files_named(*(Path(name) for name in named if name))

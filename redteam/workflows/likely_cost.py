@@ -11,18 +11,15 @@ from redteam.engine.controls.pace import INTERVAL
 from redteam.report.sections.curves import Curves
 from redteam.store.calls import use_by_attacker
 from redteam.store.controls import read_controls
-from redteam.store.opening import holds_run
+from redteam.store.results import open_result
 from redteam.store.run import StoredRun, open_run
-from redteam.store.studies import is_study, read_study
 from redteam.workflows.preflight import as_if_drafted
 from redteam.workflows.study import spent_by
 
 
 def run_to_go_by(earlier: Path, target: str) -> Path:
     """Of a study, that target's run. A new target goes by the one that took the most requests."""
-    if not is_study(earlier):
-        return earlier
-    runs = [earlier / name for name in read_study(earlier).targets if holds_run(earlier / name)]
+    runs = open_result(earlier).runs.values()
     return max(runs, key=lambda run: (run.name == target, spent_by(run)["total"]), default=earlier)
 
 

@@ -30,9 +30,9 @@ from redteam.models.spec import ModelSpec
 from redteam.store import meta
 from redteam.store.calls import spending_by_role
 from redteam.store.journal import Journal
-from redteam.store.opening import holds_run, writing
+from redteam.store.opening import writing
+from redteam.store.results import holds_result
 from redteam.store.shared_memory import noted_tactics
-from redteam.store.studies import is_study
 
 Watch = Callable[[Progress], None] | None
 
@@ -51,7 +51,7 @@ async def start(
     caps: dict[str, float] | None = None,
 ) -> None:
     budget = plan.campaign.budget.model_copy(update=caps)
-    if holds_run(folder) or is_study(folder):
+    if holds_result(folder):
         raise InputError(f"{folder} already holds a run; resume it, or choose another --out")
     async with Models(spec for _, spec in plan.models()) as models:
         await control(plan, models)

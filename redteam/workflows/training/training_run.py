@@ -30,9 +30,9 @@ from redteam.models.spec import LocalSpec
 from redteam.store import meta
 from redteam.store.journal import Journal
 from redteam.store.opening import holds_run, reading, writing
+from redteam.store.results import holds_result
 from redteam.store.rules import EXAMS, doubts_about
 from redteam.store.run import StoredRun
-from redteam.store.studies import is_study
 from redteam.workflows.training.cards import first_card, publish, with_lessons
 from redteam.workflows.training.examples import lesson_of, read_examples
 
@@ -76,7 +76,7 @@ def _prepared(campaign: Source | None, folder: Path, changes: dict[str, Any]) ->
                 f"this training began with another `{changed[0]}`; undo that, or choose a new --out"
             )
         return plan, card
-    if holds_run(folder) or is_study(folder) or (folder / FILE).exists() or campaign is None:
+    if holds_result(folder) or (folder / FILE).exists() or campaign is None:
         raise InputError(f"{folder} already holds a run or an adapter; choose another --out")
     plan = read_plan(campaign)
     spec, settings = plan.campaign.attacker_model, _settings(plan, changes)
