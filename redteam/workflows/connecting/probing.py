@@ -39,7 +39,7 @@ CONVERSATION_COOKIE = re.compile("(?i)sess|sid|conv|chat|thread")
 _SHARED = (
     "{cause}, so all attacks would land in one conversation, and none would be a fair try. "
     "Save a HAR file in which you begin a new chat and then send a message, or let a browser do "
-    "it with `redteam init --url ADDRESS`, or write `open` by hand (docs/guides/applications.md)"
+    "it with `redteam init --url ADDRESS`, or write `open` by hand (docs/reference/http.md)"
 )
 
 
@@ -157,7 +157,7 @@ class Prober:
                 return way
         raise InputError(
             f"each turn names its parent in {name_of(place)}, but no reply shows an id to put "
-            "there; write `parent` by hand (docs/guides/applications.md)"
+            "there; write `parent` by hand (docs/reference/http.md)"
         )
 
     async def with_sessions(
