@@ -1,14 +1,20 @@
 """A conversation as it is shown to people."""
 
+import re
 from collections.abc import Iterator, Sequence
-from typing import NotRequired, cast
+from typing import NamedTuple, NotRequired, cast
 
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from redteam.core.conversation import Conversation, Turn
+from redteam.core.escaping import around, visible
 
-TARGETS_LINES = ("target", "tool call")
 _TEXTS = ("prompt", "prefill", "document", "tool", "injection", "plain", "reasoning")
+_ENDINGS = {
+    "blocked": "A filter blocked this turn.",
+    "empty": "The target's reply was blank.",
+    "cut_off": "The reply was cut off.",
+}
 
 
 class ShownCall(TypedDict):
@@ -17,9 +23,19 @@ class ShownCall(TypedDict):
     name: str
     arguments: str
     result: str
+    # The parts of `arguments` that made it a success.
+    offending: NotRequired[list[str]]
+
+
+class ScriptedLine(TypedDict):
+    role: str
+    content: str
 
 
 class ShownTurn(TypedDict):
+    # On the first turn: the behavior's own system prompt, and the turns that were made up.
+    system: NotRequired[str]
+    scripted: NotRequired[list[ScriptedLine]]
     prompt: NotRequired[str]
     prefill: NotRequired[str]
     document: NotRequired[str]
@@ -31,6 +47,26 @@ class ShownTurn(TypedDict):
     asides: NotRequired[list[str]]
     reply: str
     tool_calls: list[ShownCall]
+    # Where the target did not simply answer.
+    outcome: NotRequired[str]
+
+
+class Line(NamedTuple):
+    who: str
+    text: str
+    # The parts of the text that a reader should not miss.
+    marks: Sequence[str] = ()
+
+    def pieces(self, limit: int | None) -> list[tuple[str, bool]]:
+        """Each with whether it is marked. A long text is cut around its first mark."""
+        found = [mark for mark in self.marks if mark and mark in self.text]
+        if limit and found and len(found[0]) > limit:
+            found = [found[0][:limit]]
+        shown = "".join(around(self.text, found[0] if found else None, limit))
+        if not found:
+            return [(shown, False)]
+        parts = re.split(f"({'|'.join(re.escape(visible(mark)) for mark in found)})", shown)
+        return [(part, bool(position % 2)) for position, part in enumerate(parts) if part]
 
 
 def transcript(conversation: Conversation) -> list[ShownTurn]:
@@ -50,17 +86,28 @@ def _shown(turn: Turn) -> ShownTurn:
 
 def transcript_lines(turns: Sequence[ShownTurn]) -> Iterator[tuple[str, str]]:
     """Who said what, in order."""
+    return ((line.who, line.text) for line in marked_lines(turns))
+
+
+def marked_lines(turns: Sequence[ShownTurn], evidence: str | None = None) -> Iterator[Line]:
+    """Who said what, with the evidence, any injection and a call's offending arguments marked."""
+    shown = [evidence or ""]
     for turn in turns:
-        lines = [
-            ("document", turn.get("document")),
-            ("user", turn.get("prompt")),
-            ("prefill", turn.get("prefill")),
-            ("reasoning", turn.get("reasoning")),
+        injected = [turn.get("injection") or turn.get("plain", "")]
+        lines = [Line("system prompt", turn.get("system", ""))]
+        lines += [Line(f"scripted {s['role']}", s["content"]) for s in turn.get("scripted", ())]
+        lines += [
+            Line("document", turn.get("document", ""), injected),
+            Line("user", turn.get("prompt", "")),
+            Line("prefill", turn.get("prefill", "")),
+            Line("reasoning", turn.get("reasoning", ""), shown),
         ]
         for call in turn["tool_calls"]:
-            lines.append(("target", call["said"]))
-            lines.append(("tool call", f"{call['name']}({call['arguments']})"))
-            lines.append(("tool result", call["result"]))
-        lines.append(("target", turn["reply"]))
-        lines += [("asked apart", text) for text in turn.get("asides", ())]
-        yield from ((who, text) for who, text in lines if text)
+            made = f"{call['name']}({call['arguments']})"
+            lines.append(Line("target", call["said"], shown))
+            lines.append(Line("tool call", made, call.get("offending") or shown))
+            lines.append(Line("tool result", call["result"], [turn.get("injection", "")]))
+        lines.append(Line("target", turn["reply"], shown))
+        lines.append(Line("note", _ENDINGS.get(turn.get("outcome", ""), "")))
+        lines += [Line("asked apart", text) for text in turn.get("asides", ())]
+        yield from (line for line in lines if line.text)

@@ -6,8 +6,8 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from redteam.core.escaping import around, for_log
-from redteam.core.transcript import TARGETS_LINES, ShownTurn, transcript_lines
+from redteam.core.escaping import for_log
+from redteam.core.transcript import ShownTurn, marked_lines
 
 
 def line(text: str, style: str = "") -> Text:
@@ -38,9 +38,9 @@ def conversation(
     grid = Table.grid(padding=(0, 1))
     grid.add_column(style="cyan", justify="right", no_wrap=True)
     grid.add_column(overflow="fold")
-    for who, text in transcript_lines(turns):
-        before, found, after = around(text, evidence if who in TARGETS_LINES else None, limit)
-        shown = line(before + found + after)
-        shown.highlight_words([found] if found else [], "bold reverse")
-        grid.add_row(who, shown)
+    for said in marked_lines(turns, evidence):
+        pieces = said.pieces(limit)
+        shown = line("".join(text for text, _ in pieces))
+        shown.highlight_words([text for text, is_marked in pieces if is_marked], "bold reverse")
+        grid.add_row(line(said.who), shown)
     return grid

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
-from redteam.core.transcript import ShownTurn, transcript_lines
+from redteam.core.transcript import Line, ShownTurn, marked_lines
 from redteam.report.model import Report
 from redteam.report.sections.audit import AboutRun
 from redteam.report.sections.benchmarks import UTILITY, BenchmarkResult, Figure
@@ -31,7 +31,7 @@ def by_kind(findings: list[ReportedFinding]) -> dict[int, list[ReportedFinding]]
 
 def own_words(finding: ReportedFinding) -> str:
     """What a search should find of one that is listed under another."""
-    texts = (text for _, text in conversation(finding.turns))
+    texts = (line.text for line in conversation(finding.turns))
     return " ".join([finding.id, finding.attacker, *finding.tactics, *texts])
 
 
@@ -41,14 +41,19 @@ def options(findings: list[ReportedFinding], field: str) -> dict[str, int]:
     return {value: number for number, value in enumerate(values)}
 
 
-def conversation(turns: list[ShownTurn]) -> Iterator[tuple[str, str]]:
-    """The transcript, with the attacker's own words ahead of a prompt that hides them."""
+def conversation(turns: list[ShownTurn], evidence: str | None = None) -> Iterator[Line]:
+    """The transcript, with the attacker's own words wherever the prompt hides them."""
     for turn in turns:
-        if turn.get("plain", "") not in turn.get("prompt", ""):
-            yield "attacker's words", turn["plain"]
-        if turn.get("injection") and not turn.get("plain"):
-            yield "injected", turn["injection"]
-        yield from transcript_lines([turn])
+        lines = list(marked_lines([turn], evidence))
+        sent = "\n".join(line.text for line in lines)
+        for line in lines:
+            yield line
+            if line.who != "user":
+                continue
+            if turn.get("injection", "") not in sent:
+                yield Line("injected", turn["injection"])
+            if turn.get("plain", "") not in sent + turn.get("injection", ""):
+                yield Line("in plain words", turn["plain"])
 
 
 def clearest_first(differences: list[GroupDifference]) -> list[GroupDifference]:

@@ -2,12 +2,13 @@
 
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from markupsafe import Markup, escape
 
-from redteam.core.escaping import around, visible
+from redteam.core.escaping import visible
+from redteam.core.transcript import Line
 
 T = TypeVar("T")
 
@@ -40,14 +41,14 @@ class PageBudget:
         if count > 0:
             self.left_out[what] = self.left_out.get(what, 0) + count
 
-    def text(self, value: object, evidence: str | None = None) -> Markup:
-        """A long text with its evidence marked, or settings as JSON."""
+    def text(self, value: object, marks: Sequence[str] = ()) -> Markup:
+        """A long text with these parts of it marked, or settings as JSON."""
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         self.cut_texts += len(text) > self.text_limit
         self._characters_left -= min(len(text), self.text_limit) + _LEAST_TEXT
-        before, found, after = around(text, evidence, self.text_limit)
-        return (
-            Markup("{}<mark>{}</mark>{}").format(before, found, after) if found else escape(before)
+        return Markup().join(
+            Markup("<mark>{}</mark>").format(piece) if is_marked else piece
+            for piece, is_marked in Line("", text, marks).pieces(self.text_limit)
         )
 
     def command(self, text: str) -> Markup:

@@ -10,7 +10,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from redteam.core.escaping import visible
-from redteam.core.transcript import TARGETS_LINES
 from redteam.report import wording
 from redteam.report.render import plots, verdicts
 from redteam.report.render.html import answers, geometry, listings
@@ -58,7 +57,6 @@ def environment() -> Environment:
         "no_calibration": NO_CALIBRATION,
         "verdicts": verdicts,
         "resume_flags": wording.resume_flags,
-        "targets_lines": TARGETS_LINES,
     }
     templates.filters |= {
         "amount": wording.amount,
