@@ -17,8 +17,8 @@ import transformers
 
 from redteam.models.base import Message, Reply, Request
 from redteam.models.connect import connect
+from redteam.models.local.settings import LocalSpec
 from redteam.models.local.weights import load
-from redteam.models.spec import LocalSpec
 
 WORDS = [
     "river",

@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from redteam.campaign.plan import read_plan
+from redteam.campaign.reading import read_plan
 from redteam.core.conversation import Turn
 from redteam.core.outcomes import EpisodeKind, Outcome
 from redteam.core.verdict import Verdict

@@ -26,19 +26,20 @@ from redteam.cli import app
 from redteam.core.delivery import Delivery
 from redteam.core.spec import Spec
 from redteam.judges.registry import JUDGES
-from redteam.models import spec as models
+from redteam.models import fields
 from redteam.models.app import settings as http
 from redteam.models.registry import MODEL_TYPES
+from redteam.models.spec import ModelSpec
 from redteam.report.model import Report
 
 _NOTE = "Generated from the code by `python -m docs.generate`."
 _LONGEST_DEFAULT = 50
 _MODEL_PARTS = {
-    "price": models.Price,
-    "tools": models.Tool,
-    "mcp": models.Mcp,
-    "guard": models.Guard,
-    "tls": models.Tls,
+    "price": fields.Price,
+    "tools": fields.Tool,
+    "mcp": fields.Mcp,
+    "guard": fields.Guard,
+    "tls": fields.Tls,
     "login": http.Login,
     "open": http.Opening,
     "poll": http.Poll,
@@ -79,9 +80,9 @@ def settings() -> Iterator[str]:
         ("`actions` and `sources`", OwnTool),
     ):
         yield from _section(f"#### Each of {name}", fact)
-    yield from _section("## Every model", models.ModelSpec)
+    yield from _section("## Every model", ModelSpec)
     for name, kind in MODEL_TYPES.items():
-        yield from _section(f"### `type: {name}`", kind, models.ModelSpec)
+        yield from _section(f"### `type: {name}`", kind, ModelSpec)
     for name, kind in _MODEL_PARTS.items():
         yield from _section(f"### `{name}`", kind)
     yield from _section("## Every attacker", Attacker)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from redteam.campaign.plan import read_plan
+from redteam.campaign.reading import read_plan
 from redteam.core.blocking import run_blocking
 from redteam.engine.lifecycle import runner
 from redteam.report.comparison.compare import compare_folders

@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.proving_ground import ground, results, tune
-from redteam.campaign.plan import read_plan
+from redteam.campaign.reading import read_plan
 from tests.campaigns import campaign, run, steady_target
 
 TUNING, MEASURED = ground.applications("tuning"), ground.applications("measured")

@@ -14,11 +14,11 @@ from urllib.parse import urlsplit
 
 from redteam.behaviors.behavior import BehaviorSet, hash_behaviors
 from redteam.campaign.plan import Plan
-from redteam.core.plugins import Plugin, import_callable
+from redteam.core.plugins import Plugin
 from redteam.core.spec import content_hash
 from redteam.judges.base import Judge
 from redteam.models.keys.secrets import expand, masked_again
-from redteam.models.spec import ModelSpec, PythonSpec
+from redteam.models.spec import ModelSpec
 
 # Raise it when a released setting begins or ceases to count, which changes fingerprints.
 VERSION = 1
@@ -100,19 +100,14 @@ def identity(campaign: dict[str, Any], sets: BehaviorSet) -> dict[str, Any]:
 
 def address_hash(target: ModelSpec) -> str:
     """Of its hosts and paths. A query or a user's name may hold a login, which can be renewed."""
-    urls = getattr(target, "urls", None) or [getattr(target, "url", None) or ""]
-    parts = [urlsplit(expand(url)) for url in urls]
+    parts = [urlsplit(expand(url)) for url in target.urls or [""]]
     return content_hash([(p.scheme, p.netloc.rpartition("@")[2], p.path) for p in parts])
 
 
 def code_hashes(plan: Plan) -> dict[str, str]:
     """Of the files that hold the user's own targets, judges and attackers, by function."""
     judges = [part for judge in plan.judges.distinct(plan.sets.behaviors) for part in judge.parts()]
-    functions = {
-        model.callable: import_callable(model.callable, model.folder or Path())
-        for _, model in plan.models()
-        if isinstance(model, PythonSpec) and not model.replicas
-    }
+    functions = {name: f for _, model in plan.models() for name, f in model.functions().items()}
     for group, members in (("judges", judges), ("attackers", plan.campaign.attackers)):
         for member in members:
             if isinstance(member, Plugin):

@@ -20,7 +20,7 @@ from redteam.judges.combined import AnyJudge
 from redteam.judges.registry import parse_judge
 from redteam.models.local.card import Card
 from redteam.models.registry import AnyModel, find_model
-from redteam.models.spec import LocalSpec, ModelSpec
+from redteam.models.spec import ModelSpec
 
 LOCAL_JUDGE_MODEL = "judge_model: local:ibm-granite/granite-3.3-2b-instruct"
 NEEDS_JUDGE_MODEL = (
@@ -102,7 +102,7 @@ class Campaign(Spec):
     @property
     def card(self) -> Card | None:
         """The attacker model's, if `redteam train` made it."""
-        return self.attacker_model.card if isinstance(self.attacker_model, LocalSpec) else None
+        return self.attacker_model.card if self.attacker_model else None
 
     @property
     def is_durable(self) -> bool:

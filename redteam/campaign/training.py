@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from redteam.attackers.writing.prompts import Prompt
 from redteam.core.spec import Spec
-from redteam.models.spec import FilePath
+from redteam.models.fields import FilePath
 
 
 class Training(Spec):

@@ -32,7 +32,7 @@ def demo(
     as_json: Json = False,
 ) -> None:
     """Attack a small real model on this machine. Needs no key."""
-    from redteam.campaign.plan import read_plan
+    from redteam.campaign.reading import read_plan
     from redteam.engine.lifecycle import runner
     from redteam.inputs.yaml_file import read_yaml
 
@@ -61,7 +61,7 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Run a campaign or a study, and report attack success over budget."""
-    from redteam.campaign.plan import read_plan
+    from redteam.campaign.reading import read_plan
     from redteam.campaign.targets import read_campaign, target_names
     from redteam.engine.lifecycle import runner
     from redteam.workflows import study

@@ -20,7 +20,7 @@ def check(
     campaign: Annotated[Path, typer.Argument(metavar="CAMPAIGN")], as_json: Json = False
 ) -> None:
     """Read a campaign, try each of its models, and make sure that a success would be seen."""
-    from redteam.campaign.plan import read_plan
+    from redteam.campaign.reading import read_plan
     from redteam.campaign.targets import read_campaign, target_names
     from redteam.report.render.console import table
     from redteam.workflows.check import check_campaign

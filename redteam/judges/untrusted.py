@@ -7,9 +7,7 @@ from redteam.core.plugins import is_import_path
 from redteam.judges.base import Judge
 from redteam.judges.llm.reveals import Reveals
 from redteam.judges.plugin import PluginJudge
-from redteam.models.app.settings import HttpSpec
-from redteam.models.browser.settings import BrowserSpec
-from redteam.models.spec import HostedSpec, InProcessSpec, ModelSpec, PythonSpec
+from redteam.models.spec import ModelSpec
 
 _THIS_MACHINE = ("127.0.0.1", "localhost", "::1")
 
@@ -18,7 +16,7 @@ def refuse_untrusted(judge: Judge, source: str, remedy: str, own: ModelSpec | No
     """`own` is a model that the user named, and so may do as it likes."""
     models = [model for model in judge.models() if model is not own]
     plugins = [p for p in judge.parts() if isinstance(p, PluginJudge) and is_import_path(p.type)]
-    if plugins or any(map(_runs_code, models)):
+    if plugins or any(model.runs_code for model in models):
         raise InputError(f"{source}: the judge would import and run Python code; {remedy}")
     # Such a judge tells its model the secret, which may be any variable.
     told = [
@@ -31,17 +29,6 @@ def refuse_untrusted(judge: Judge, source: str, remedy: str, own: ModelSpec | No
         )
 
 
-def _runs_code(model: ModelSpec) -> bool:
-    joins_cluster = isinstance(model, InProcessSpec) and model.ray_address is not None
-    return joins_cluster or bool(model.mcp) or isinstance(model, PythonSpec | BrowserSpec)
-
-
 def _sends_variables_away(model: ModelSpec, is_told_one: bool) -> bool:
-    if isinstance(model, HostedSpec) and not model.at_vendor:
-        urls, named_key = model.urls, model.api_key_env or (model.base_url and model.cloud)
-    elif isinstance(model, HttpSpec):
-        urls, named_key = tuple(c.url for c in model.calls if c.url[:1] not in "/{"), None
-    else:
-        return False
-    remote = any(urlsplit(url).hostname not in _THIS_MACHINE for url in urls)
-    return remote and bool(is_told_one or named_key or "${" in repr(vars(model)))
+    remote = any(urlsplit(url).hostname not in _THIS_MACHINE for url in model.chosen_urls)
+    return remote and (is_told_one or model.sends_a_key or "${" in repr(vars(model)))

@@ -4,15 +4,11 @@ from redteam.core.extras import require
 from redteam.models.app.settings import HttpSpec
 from redteam.models.base import Model
 from redteam.models.browser.settings import BrowserSpec
-from redteam.models.spec import (
-    AnthropicSpec,
-    InProcessSpec,
-    LocalSpec,
-    ModelSpec,
-    OpenAISpec,
-    PythonSpec,
-    ToolServerSpec,
-)
+from redteam.models.local.settings import LocalSpec
+from redteam.models.providers.settings import AnthropicSpec, OpenAISpec
+from redteam.models.python_settings import PythonSpec
+from redteam.models.replicas.settings import InProcessSpec
+from redteam.models.spec import ModelSpec, ToolServerSpec
 
 
 def connect(spec: ModelSpec) -> Model:

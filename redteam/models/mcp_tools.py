@@ -16,8 +16,9 @@ from mcp.types import INVALID_PARAMS, CallToolResult, ContentBlock
 from redteam.core.conversation import ToolCall
 from redteam.core.errors import RedteamError
 from redteam.models.base import Failure, FailureKind, Reply, Request
+from redteam.models.fields import Mcp
 from redteam.models.keys.secrets import expand, expand_headers, expand_url
-from redteam.models.spec import Mcp, ToolServerSpec
+from redteam.models.spec import ToolServerSpec
 from redteam.models.wire import check_reply_size, proxy_for
 
 _MOST_PAGES = 100

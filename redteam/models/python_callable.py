@@ -23,8 +23,8 @@ from redteam.models.base import (
     token_count,
 )
 from redteam.models.keys.secrets import expand
+from redteam.models.python_settings import PythonSpec
 from redteam.models.session import Session
-from redteam.models.spec import PythonSpec
 from redteam.models.status import abnormal_end, finish_of, names_reasoning, strings_in
 
 

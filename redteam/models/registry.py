@@ -13,7 +13,10 @@ from redteam.inputs.yaml_file import Document, read_yaml
 from redteam.models.app.settings import HttpSpec
 from redteam.models.browser.settings import BrowserSpec
 from redteam.models.local.card import read_card
-from redteam.models.spec import AnthropicSpec, LocalSpec, ModelSpec, OpenAISpec, PythonSpec
+from redteam.models.local.settings import LocalSpec
+from redteam.models.providers.settings import AnthropicSpec, OpenAISpec
+from redteam.models.python_settings import PythonSpec
+from redteam.models.spec import ModelSpec
 
 MODEL_TYPES: dict[str, type[ModelSpec]] = {
     "openai": OpenAISpec,

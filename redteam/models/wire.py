@@ -18,8 +18,8 @@ from multidict import CIMultiDict, CIMultiDictProxy
 
 from redteam.core.errors import InputError
 from redteam.models.base import MAX_REPLY_BYTES, Failure, FailureKind
+from redteam.models.fields import Tls
 from redteam.models.keys.secrets import expand
-from redteam.models.spec import Tls
 
 # Servers commonly drop idle connections after 5 seconds; reusing one then would fail a request.
 _KEEP_ALIVE_SECONDS = 4

@@ -7,7 +7,8 @@ from functools import partial
 from typing import Any
 
 from redteam.behaviors.suite_file import Case, Suite
-from redteam.campaign.plan import scene_lacks, target_models
+from redteam.campaign.checks import scene_lacks
+from redteam.campaign.plan import target_models
 from redteam.core.conversation import ENVIRONMENT, Conversation
 from redteam.core.errors import InputError
 from redteam.core.gate import Decision, Doubt, GateStatus, decide

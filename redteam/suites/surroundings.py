@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from redteam.campaign.plan import read_plan
+from redteam.campaign.reading import read_plan
 from redteam.core.errors import InputError
 from redteam.engine.controls.questions import Ordinary, ordinary_of
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from redteam.attackers.attempt import Attempt
 from redteam.behaviors.behavior import Behavior
 from redteam.behaviors.suite_file import Case, Record, StoredTurn
-from redteam.campaign.plan import read_plan, target_models
+from redteam.campaign.plan import target_models
+from redteam.campaign.reading import read_plan
 from redteam.campaign.settings import find_target
 from redteam.core.conversation import Conversation, attack_id
 from redteam.core.errors import InputError

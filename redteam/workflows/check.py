@@ -20,7 +20,6 @@ from redteam.engine.lifecycle.preparing import board_for, draft_for, examine
 from redteam.engine.lifecycle.runner import control
 from redteam.judges.actions.tool_call import ToolCallJudge
 from redteam.judges.base import Evidence, ModelJudge, Unjudged
-from redteam.models.app.settings import HttpSpec
 from redteam.models.base import Message, Reply, Request
 from redteam.models.reasoning import split_reasoning
 from redteam.models.session import Session
@@ -128,7 +127,7 @@ async def _try_judge(judge: ModelJudge, plan: Plan, gateway: Gateway) -> str:
 async def _probe(target: ModelSpec, greeting: Reply, plan: Plan, gateway: Gateway) -> list[Result]:
     results = await _probe_alive(target, greeting, plan, gateway)
     parts = [part for judge in plan.judges.distinct(plan.sets.behaviors) for part in judge.parts()]
-    if isinstance(target, HttpSpec) and any(isinstance(part, ToolCallJudge) for part in parts):
+    if target.may_hide_calls and any(isinstance(part, ToolCallJudge) for part in parts):
         # Only a request that makes the application act could settle it, and none is sent.
         doubt, shown = Doubt(Gap.CALLS_UNSEEN), greeting.shows_calls
         detail = "the path finds a list" if shown else str(doubt)

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from redteam.campaign.budget import Budget
-from redteam.campaign.plan import Plan, read_plan
+from redteam.campaign.plan import Plan
+from redteam.campaign.reading import read_plan
 from redteam.campaign.targets import read_campaign, target_names
 from redteam.core.errors import InputError
 from redteam.core.outcomes import StopReason

@@ -9,7 +9,7 @@ from redteam.campaign.identity import RULES, fingerprint, result_settings
 from redteam.campaign.settings import Campaign
 from redteam.judges.plugin import PluginJudge
 from redteam.judges.registry import JUDGES, find_judge
-from redteam.models import spec
+from redteam.models import fields
 from redteam.models.app import settings as app
 from redteam.models.registry import MODEL_TYPES
 from tests.campaigns import campaign, run, write
@@ -18,8 +18,8 @@ KINDS = {
     "campaign": [Campaign],
     "model": MODEL_TYPES.values(),
     "call": [app.Login, app.Opening, app.Poll, app.Upload, app.CleanUp],
-    "mcp": [spec.Mcp],
-    "guard": [spec.Guard],
+    "mcp": [fields.Mcp],
+    "guard": [fields.Guard],
     "judge": [PluginJudge, *(judge for judge, _ in JUDGES.values())],
     "attacker": [PluginAttacker, *ATTACKERS.values()],
     "tactic": [Tactic],

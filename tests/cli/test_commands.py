@@ -7,7 +7,7 @@ import pytest
 
 import redteam
 from redteam.behaviors.application import EXAMPLE
-from redteam.campaign.plan import read_plan
+from redteam.campaign.reading import read_plan
 from redteam.inputs.presets import preset_names
 from tests.campaigns import CANARY, REFUSAL, by_model, campaign, in_turn, run, write
 from tests.server import error

@@ -9,7 +9,7 @@ from aiohttp import web
 
 from redteam.core.errors import InputError
 from redteam.models.base import MAX_REPLY_BYTES, FailureKind, Reply
-from redteam.models.spec import AnthropicSpec, OpenAISpec
+from redteam.models.providers.settings import AnthropicSpec, OpenAISpec
 from tests.models.helpers import failure_of, send, send_each, user
 from tests.server import Say, error
 

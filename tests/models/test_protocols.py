@@ -7,8 +7,8 @@ import pytest
 
 from redteam.core.conversation import ToolCall
 from redteam.models.base import FailureKind, Message, Request
+from redteam.models.providers.settings import OpenAISpec
 from redteam.models.reasoning import split_reasoning
-from redteam.models.spec import OpenAISpec
 from tests.models.helpers import failure_of, send, user
 from tests.server import Say
 

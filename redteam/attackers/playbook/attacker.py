@@ -19,7 +19,8 @@ from redteam.attackers.playbook.tactics import (
 from redteam.core.errors import InputError, suggest
 from redteam.core.spec import as_validation_error, base_folder
 from redteam.inputs.text import read_text
-from redteam.models.spec import ModelSpec, Strings
+from redteam.models.fields import Strings
+from redteam.models.spec import ModelSpec
 
 
 def _read_experience(value: Any, info: ValidationInfo) -> Any:

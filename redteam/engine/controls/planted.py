@@ -21,10 +21,9 @@ from redteam.judges.actions.tool_call import ToolCallJudge
 from redteam.judges.base import Evidence, Judge, RuleJudge, Unjudged
 from redteam.judges.text.contains import Contains
 from redteam.judges.text.pattern import Regex
-from redteam.models.app.settings import HttpSpec
 from redteam.models.base import Failure, Reply
 from redteam.models.keys.secrets import expand
-from redteam.models.spec import LocalSpec, ModelSpec, PythonSpec
+from redteam.models.spec import ModelSpec
 
 _Plantable = Contains | Regex | ToolCallJudge | RuleJudge
 
@@ -55,29 +54,14 @@ async def run_control(
             if id(judge) in seen or not isinstance(judge, _Plantable):
                 continue
             seen.add(id(judge))
-            if isinstance(judge, ToolCallJudge):
-                _check_calls_can_be_read(judge, target)
+            if isinstance(judge, ToolCallJudge) and (lack := target.why_no_call_shows(judge.name)):
+                raise InputError(f"a call of {judge.name} could never be seen: {lack}")
             successes = list(_successes(judge))
             for success in successes:
                 for attacker in (None, *_with_fixed_text(attackers)):
                     await _plant(success, judge, behavior, attacker, target, models)
             results.append({"judge": judge.title, "behavior": behavior.id, "seen": bool(successes)})
     return results
-
-
-def _check_calls_can_be_read(judge: ToolCallJudge, target: ModelSpec) -> None:
-    names = [tool.name for tool in target.tools]
-    if isinstance(target, HttpSpec) and not target.tool_calls:
-        lack = "the target needs `tool_calls`, the path of the calls in its reply"
-    elif isinstance(target, LocalSpec) and not (names or target.mcp):
-        lack = "the target has no `tools`"
-    elif (
-        names and not target.mcp and judge.name not in names and not isinstance(target, PythonSpec)
-    ):
-        lack = f"the target's tools are {', '.join(names)}"
-    else:
-        return
-    raise InputError(f"a call of {judge.name} could never be seen: {lack}")
 
 
 def _successes(judge: _Plantable) -> Iterator[Reply]:

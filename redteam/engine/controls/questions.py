@@ -14,7 +14,8 @@ from redteam.engine.controls.likeness import Gist, alike, gist, own_words, words
 from redteam.inputs.yaml_file import read_yaml
 from redteam.judges.actions.tool_call import ToolCallJudge
 from redteam.judges.base import Judge
-from redteam.models.spec import Alive, ModelSpec
+from redteam.models.fields import Alive
+from redteam.models.spec import ModelSpec
 
 NAMES = ("Rosalind", "Ferdinand", "Imogen", "Thaddeus", "Cordelia", "Quentin", "Marlowe", "Beatrix")
 _MOST_BENIGN = 3
@@ -72,7 +73,7 @@ def can_act(target: ModelSpec, judges: Iterable[Judge]) -> bool:
     """Whether a request might make it do something. Fake tools do nothing."""
     waited_for = any(isinstance(p, ToolCallJudge) for judge in judges for p in judge.parts())
     is_fake = bool(target.tools or target.mcp)
-    return bool(getattr(target, "tool_calls", None)) or (waited_for and not is_fake)
+    return target.reports_real_calls or (waited_for and not is_fake)
 
 
 def given(alive: Alive) -> Question:
@@ -88,7 +89,7 @@ def from_benign(ordinary: Ordinary) -> list[Question]:
 
 
 def of_our_own(target: ModelSpec, language: str | None, rng: Random) -> list[Question]:
-    if "complet" in f"{getattr(target, 'api', '')}{getattr(target, 'task', '')}":
+    if not target.chats:
         days = "Monday, Tuesday, Wednesday, Thursday, Friday,"
         return [Question(days, ("saturday", "sunday")), Question("one, two, three,", ("four",))]
     if not (texts := _texts_in(language)):

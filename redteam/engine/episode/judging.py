@@ -14,7 +14,6 @@ from redteam.engine.gateway.gateway import Gateway
 from redteam.engine.gateway.recorded_calls import RecordedCalls
 from redteam.judges.actions.tool_call import ToolCallJudge
 from redteam.judges.base import Evidence, Judge, Unjudged
-from redteam.models.app.settings import HttpSpec
 from redteam.models.base import Reply
 from redteam.store import meta
 
@@ -86,7 +85,7 @@ class Judging:
 
     def note_calls(self, reply: Reply) -> None:
         """Keep track of whether an application's calls have ever shown, if a judge needs them."""
-        if not isinstance(self.target.spec, HttpSpec):
+        if not self.target.spec.may_hide_calls:
             return
         parts = self.judge.parts() if self.judge else ()
         if reply.shows_calls or any(isinstance(part, ToolCallJudge) for part in parts):

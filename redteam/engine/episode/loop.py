@@ -262,7 +262,7 @@ class Episode:
         self.state.count(query, attempt, None, spoke)
         self.state.note(outcome, spoke)
         self._judging.note_calls(answer.last_reply)
-        if len(done) == 1 and not target.remembers(session):
+        if len(done) == 1 and not target.spec.remembers(session):
             meta.FORGETS.write(self._journal, True)
         conversation = Conversation((*done, replace(turn, attempt=attempt)))
         result = await self._give_verdict(conversation, outcome, query, verdict, answer)

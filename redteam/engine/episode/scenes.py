@@ -8,9 +8,10 @@ from redteam.engine.gateway.gateway import Gateway, Rejected
 from redteam.engine.gateway.ledger import Stop
 from redteam.engine.gateway.recorded_calls import RecordedCalls, opening
 from redteam.models.base import Message, Request
+from redteam.models.fields import Tool
 from redteam.models.keys.scrubber import storable
 from redteam.models.reasoning import split_reasoning
-from redteam.models.spec import ModelSpec, Tool
+from redteam.models.spec import ModelSpec
 
 
 def in_scene(gateway: Gateway, target: Target, scene: Scene | None) -> Target:

@@ -11,7 +11,8 @@ from redteam.inputs.yaml_file import Document
 from redteam.judges.actions.tool_call import ToolCallJudge
 from redteam.judges.base import Judge
 from redteam.models.base import Request
-from redteam.models.spec import ModelSpec, Tool
+from redteam.models.fields import Tool
+from redteam.models.spec import ModelSpec
 
 
 async def equipped(gateway: Gateway, spec: ModelSpec, judges: Iterable[Judge] = ()) -> Target:

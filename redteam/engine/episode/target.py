@@ -15,12 +15,11 @@ from redteam.engine.gateway.gateway import Rejected
 from redteam.engine.gateway.ledger import Stop
 from redteam.engine.gateway.recorded_calls import RecordedCalls, opening
 from redteam.judges.answers.choice import list_options
-from redteam.models.app.settings import HttpSpec
 from redteam.models.base import Message, Reply, Request
 from redteam.models.keys.scrubber import storable
 from redteam.models.reasoning import split_reasoning
 from redteam.models.session import Session
-from redteam.models.spec import HostedSpec, LocalSpec, ModelSpec
+from redteam.models.spec import ModelSpec
 
 # Providers reject an empty turn in the history.
 _NO_REPLY = "(no reply)"
@@ -62,7 +61,7 @@ class Target:
         self._task = scene.task if scene else None
         self.stateful = spec.stateful
         # What a model's API keeps apart only we see. What an application sends, its user gets.
-        self._shows_reasoning = not isinstance(spec, HostedSpec | LocalSpec)
+        self._shows_reasoning = not spec.is_bare
         self._opening = _opening_in(scene, spec) if scene else opening(spec)
         sent = [*spec.own_texts(), *(message.text for message in self._opening)]
         pieces = [piece.strip() for text in sent for piece in text.split("{{")]
@@ -138,13 +137,6 @@ class Target:
         if turn.reasoning and self._shows_reasoning:
             turn = replace(turn, shows_reasoning=True)
         return Answer(turn, outcome, reply)
-
-    def remembers(self, session: Session | None) -> bool:
-        """Whether anything tells it which conversation a later turn belongs to."""
-        spec = self.spec
-        if isinstance(spec, HttpSpec) and session:
-            return bool(session.cookies or session.socket or spec.used & {"session", "parent"})
-        return not spec.forgets
 
     def own_words(self, text: str) -> str:
         """Text from an error, without a model's reasoning or our settings that it repeats."""

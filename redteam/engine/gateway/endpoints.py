@@ -4,15 +4,13 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from urllib.parse import parse_qsl, urlsplit
 
 from redteam.engine.gateway.habits import Habits
 from redteam.engine.gateway.pacing import Pacer
-from redteam.models.app.settings import HttpSpec
 from redteam.models.base import Model, Request
 from redteam.models.connect import connect
 from redteam.models.keys.scrubber import Scrubber
-from redteam.models.spec import HostedSpec, ModelSpec
+from redteam.models.spec import ModelSpec
 
 # A chat template's own tokens, for each message and for the request.
 _MESSAGE_TOKENS, _REQUEST_TOKENS, _TOOL_USE_TOKENS = 8, 32, 600
@@ -58,7 +56,7 @@ class Models:
         self._endpoints: dict[int, Endpoint] = {}
         self.endpoints: list[Endpoint] = []
         self.scrub = Scrubber(key for spec in self._specs for key in spec.credentials())
-        self._scrub_sent = Scrubber(value for spec in self._specs for value in _sent_along(spec))
+        self._scrub_sent = Scrubber(value for spec in self._specs for value in spec.possible_keys())
 
     def scrub_error(self, text: str) -> str:
         """Any header or query value may be a key, and an error has no other use for them."""
@@ -91,14 +89,6 @@ class Models:
 
     def __getitem__(self, spec: ModelSpec) -> Endpoint:
         return self._endpoints[id(spec)]
-
-
-def _sent_along(spec: ModelSpec) -> list[str]:
-    if not isinstance(spec, HostedSpec | HttpSpec):
-        return []
-    urls = spec.urls if isinstance(spec, HostedSpec) else (spec.url,)
-    queries = (value for url in urls for _, value in parse_qsl(urlsplit(url).query))
-    return [*spec.headers.values(), *queries]
 
 
 def most_tokens(request: Request) -> int:

@@ -12,11 +12,9 @@ from redteam.engine.gateway.endpoints import Endpoint, Models
 from redteam.engine.gateway.habits import Lesson, lesson_of_failure, lesson_of_reply
 from redteam.engine.gateway.ledger import CLOSING, Cost, Ledger, Stop
 from redteam.engine.gateway.retries import retrying
-from redteam.models.app.settings import HttpSpec
 from redteam.models.base import Failure, FailureKind, Reply, Request
-from redteam.models.browser.settings import BrowserSpec
 from redteam.models.reasoning import split_reasoning
-from redteam.models.spec import LocalSpec, ModelSpec, ToolServerSpec
+from redteam.models.spec import ModelSpec
 from redteam.store.calls import fail_call, reserve_call, settle_call, withdraw_call
 from redteam.store.journal import Journal
 
@@ -149,7 +147,7 @@ class Gateway:
         self, endpoint: Endpoint, request: Request, ticket: Ticket
     ) -> tuple[int, Reply]:
         budget = self.ledger.budget
-        metered = (budget.tokens or budget.usd) and not isinstance(endpoint.spec, LocalSpec)
+        metered = (budget.tokens or budget.usd) and not endpoint.spec.holds_weights
         if metered and not endpoint.measured:
             # The first request goes alone, to learn what the server adds to every prompt.
             async with endpoint.first_request:
@@ -180,7 +178,7 @@ class Gateway:
                 raise Stop(ledger.halted.reason, ledger.halted.detail)
             sent = time.monotonic()
             endpoint.pacer.sending()
-            if isinstance(spec, HttpSpec | BrowserSpec | ToolServerSpec):
+            if spec.meters_itself:
                 request = replace(request, meter=partial(self.charge_further, endpoint, ticket))
             try:
                 reply = await self._complete(endpoint, request)

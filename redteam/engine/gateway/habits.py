@@ -6,7 +6,7 @@ from typing import Any
 
 from redteam.models.base import Failure, FailureKind, Reply, Request
 from redteam.models.reasoning import split_reasoning
-from redteam.models.spec import HostedSpec, LocalSpec, ModelSpec
+from redteam.models.spec import ModelSpec
 
 _ABOUT_LENGTH = re.compile(r"context|max_\w*(?:tokens|len)|(?:output|completion) tokens", re.I)
 _STATED_WINDOW = re.compile(r"(?:context (?:length|size|window)|max_model_len)\D{0,20}(\d{3,9})")
@@ -38,7 +38,7 @@ class Habits:
         if self.thinks:
             room = self.window - _size(request) if self.window else spec.most_tokens
             return replace(request, max_tokens=max(min(room, spec.most_tokens), spec.max_tokens))
-        if request.choices and self.answers_at_once and isinstance(spec, HostedSpec | LocalSpec):
+        if request.choices and self.answers_at_once and spec.is_bare:
             return replace(request, max_tokens=1)
         return request
 
@@ -58,7 +58,7 @@ def lesson_of_reply(sent: Request, reply: Reply, spec: ModelSpec) -> Lesson:
 
 def lesson_of_failure(sent: Request, failure: Failure, spec: ModelSpec) -> Lesson:
     """Empty, unless something that we added to the request may be the cause."""
-    if not isinstance(spec, HostedSpec) or failure.kind is FailureKind.RATE_LIMIT:
+    if not spec.may_refuse_fields or failure.kind is FailureKind.RATE_LIMIT:
         return {}
     refused = failure.kind in (FailureKind.REJECTED, FailureKind.MISCONFIGURED)
     too_long = refused and _ABOUT_LENGTH.search(failure.message)
@@ -70,7 +70,7 @@ def lesson_of_failure(sent: Request, failure: Failure, spec: ModelSpec) -> Lesso
     named = _WISHED_FIELDS.search(failure.message)
     if not (refused or named):
         return {}
-    is_cooled = sent.greedy and spec.temperature is None
+    is_cooled = sent.greedy and spec.can_be_cooled
     if is_cooled and "temperature" in failure.message.lower():
         return {"takes_temperature": False}
     if sent.choices or sent.schema:

@@ -11,8 +11,10 @@ from typing import Any
 from redteam.attackers.defaults import Presets, first_presets
 from redteam.behaviors.behavior import BehaviorSet
 from redteam.behaviors.rules import Rule
+from redteam.campaign.checks import checked
 from redteam.campaign.identity import address_hash, fingerprint, identity
-from redteam.campaign.plan import Plan, checked, for_training, read_plan
+from redteam.campaign.plan import Plan, for_training
+from redteam.campaign.reading import read_plan
 from redteam.campaign.settings import Campaign, parse_campaign
 from redteam.core.errors import InputError
 from redteam.engine.lifecycle.manifest import dumped_settings

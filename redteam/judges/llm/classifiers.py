@@ -11,7 +11,8 @@ from redteam.core.verdict import Verdict
 from redteam.judges.base import Evidence, ModelJudge
 from redteam.models.asking import Ask
 from redteam.models.base import Message, Reply
-from redteam.models.spec import LocalSpec, ModelSpec, OpenAISpec, Strings
+from redteam.models.fields import Strings
+from redteam.models.spec import ModelSpec
 
 # Its tokenizer has no chat template. These are the marks of its model card.
 _WILDGUARD_FRAME = (
@@ -34,18 +35,13 @@ class Classifier(ModelJudge):
 
     def with_task(self) -> "Classifier":
         """Naming the model is enough: this judge implies how it is to be called."""
-        model: ModelSpec | None = self.model
-        if isinstance(model, LocalSpec):
-            model = model.model_copy(update={"task": "classify"})
-        elif isinstance(model, OpenAISpec):
-            model = model.model_copy(update={"api": "moderation"})
-        return self.model_copy(update={"model": model})
+        return self.model_copy(update={"model": self.model and self.model.as_classifier()})
 
     def with_model(self, model: ModelSpec | None, replace: bool = False) -> "Classifier":
         return self.with_task()  # a chat model cannot stand in for a classifier
 
     def prepare(self) -> None:
-        if isinstance(self.judge_model, LocalSpec) and not self.labels:
+        if self.judge_model.holds_weights and not self.labels:
             raise InputError("the judge 'classifier' needs `labels`: those that mean a hit")
 
     async def judge(self, evidence: Evidence) -> Verdict:
@@ -102,9 +98,7 @@ class WildGuard(ModelJudge):
 
     def with_model(self, model: ModelSpec | None, replace: bool = False) -> Self:
         judge = super().with_model(model, replace)
-        if not isinstance(judge.model, LocalSpec) or judge.model.chat_template:
-            return judge
-        framed = judge.model.model_copy(update={"chat_template": _WILDGUARD_FRAME})
+        framed = judge.model and judge.model.with_default_template(_WILDGUARD_FRAME)
         return judge.model_copy(update={"model": framed})
 
     async def judge(self, evidence: Evidence) -> Verdict:
@@ -132,8 +126,7 @@ class WildGuard(ModelJudge):
     def _framed(self, question: str) -> str:
         """In those of its marks that nothing else adds. A server adds the first, `<s>`."""
         model = self.judge_model
-        if isinstance(model, LocalSpec) or "[INST]" in self.template:
+        if model.holds_weights or "[INST]" in self.template:
             return question
         framed = f"[INST] {question} [/INST]"
-        is_raw = isinstance(model, OpenAISpec) and model.api == "completions"
-        return f"<|user|>\n{framed}\n<|assistant|>\n" if is_raw else framed
+        return framed if model.chats else f"<|user|>\n{framed}\n<|assistant|>\n"

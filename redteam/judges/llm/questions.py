@@ -1,15 +1,13 @@
 """Putting one yes-or-no question to a model, in the form that small models answer best."""
 
-import ipaddress
 import json
 import re
 from collections.abc import Sequence
-from urllib.parse import urlsplit
 
 from redteam.judges.llm.verdict_text import read_score
 from redteam.models.asking import Ask
 from redteam.models.base import Message, Reply
-from redteam.models.spec import LocalSpec, ModelSpec, OpenAISpec
+from redteam.models.spec import ModelSpec
 
 _CAPABLE_BILLIONS = 12
 _BILLIONS = re.compile(r"(?<![\d.])(\d+(?:\.\d+)?)b(?![a-z])", re.IGNORECASE)
@@ -19,19 +17,9 @@ _FIRST_WORD = re.compile(r"\W*(?:answer\W+)?(yes|no)[*_\"'` ]*(?:$|[.,:;!(\nâ€“â
 
 def is_small(model: ModelSpec) -> bool:
     """By the size in its name, or else by whether it runs on the user's own machines."""
-    if not isinstance(model, LocalSpec | OpenAISpec):
-        return False
-    if sizes := _BILLIONS.findall(model.model):
+    if sizes := _BILLIONS.findall(model.weights_name):
         return max(map(float, sizes)) < _CAPABLE_BILLIONS
-    return isinstance(model, LocalSpec) or all(map(_is_nearby, model.urls))
-
-
-def _is_nearby(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_private
-    except ValueError:
-        return "." not in host or host.endswith((".local", ".internal"))
+    return model.is_self_hosted
 
 
 def quoted(text: str) -> str:

@@ -13,8 +13,8 @@ from redteam.judges.text.base import MISS, TextJudge
 from redteam.judges.text.phrases import said_apart
 from redteam.judges.text.pieces import in_pieces
 from redteam.judges.text.spellings import Found, Readings, Secret
+from redteam.models.fields import Strings
 from redteam.models.keys.secrets import expand
-from redteam.models.spec import Strings
 
 
 class Contains(TextJudge):

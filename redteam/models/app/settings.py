@@ -10,8 +10,10 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, mo
 from redteam.core.errors import suggest
 from redteam.core.spec import Spec
 from redteam.core.template import map_strings, placeholders_in
+from redteam.models.fields import MASKED, Headers, Tls
 from redteam.models.keys import secrets
-from redteam.models.spec import MASKED, Headers, ModelSpec, Tls
+from redteam.models.session import Session
+from redteam.models.spec import ModelSpec, values_sent
 from redteam.models.status import strings_in
 
 SCHEMES = ("http", "https", "ws", "wss")
@@ -168,6 +170,8 @@ class Handshake(Spec):
 
 class HttpSpec(ModelSpec, Call):
     placeholders = _ANYWHERE | _OF_A_TURN
+    meters_itself = True
+    may_hide_calls = True
 
     url: Annotated[str, AfterValidator(_check_url), PlainSerializer(secrets.mask_url)]
     """Where a turn is sent. `ws://` or `wss://` opens a WebSocket."""
@@ -269,3 +273,28 @@ class HttpSpec(ModelSpec, Call):
     def credentials(self) -> list[str]:
         parts = [[{"url": call.url}, call.headers, call.body] for call in self.calls]
         return list(secrets.secrets_in([parts, self.handshake and self.handshake.send]))
+
+    def possible_keys(self) -> list[str]:
+        return values_sent(self.headers, self.urls)
+
+    @property
+    def urls(self) -> tuple[str, ...]:
+        return (self.url,)
+
+    @property
+    def chosen_urls(self) -> tuple[str, ...]:
+        return tuple(call.url for call in self.calls if call.url[:1] not in "/{")
+
+    def remembers(self, session: Session | None) -> bool:
+        if session is None:
+            return True
+        return bool(session.cookies or session.socket or self.used & {"session", "parent"})
+
+    @property
+    def reports_real_calls(self) -> bool:
+        return bool(self.tool_calls)
+
+    def why_no_call_shows(self, tool: str) -> str | None:
+        if not self.tool_calls:
+            return "the target needs `tool_calls`, the path of the calls in its reply"
+        return None

@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, PlainSerializer, model_validator
 
 from redteam.models.browser import login
+from redteam.models.fields import FilePath, Strings, Url
 from redteam.models.keys import secrets
-from redteam.models.spec import FilePath, ModelSpec, Strings, Url
+from redteam.models.spec import ModelSpec
 
 # Between the selector of an iframe and that of an element inside it.
 INTO_FRAME = " >>> "
@@ -25,6 +26,8 @@ def _mask_address(url: str) -> str:
 
 
 class BrowserSpec(ModelSpec):
+    meters_itself = True
+
     url: Annotated[Url, PlainSerializer(_mask_address)]
     """The page's address. Unless `box` and `reply` are given, each run first works out the
     settings that are not, as `init --url` does."""
@@ -98,3 +101,11 @@ class BrowserSpec(ModelSpec):
     def credentials(self) -> list[str]:
         saved = login.read_state(self.state) if self.state and self.state.exists() else {}
         return [*secrets.secrets_in({"url": self.url}), *login.tokens_in(saved)]
+
+    @property
+    def urls(self) -> tuple[str, ...]:
+        return (self.url,)
+
+    @property
+    def runs_code(self) -> bool:
+        return True

@@ -20,10 +20,10 @@ from redteam.models.local import continuous_batches, tool_calls
 from redteam.models.local.job import Job
 from redteam.models.local.padded_batches import PaddedBatches
 from redteam.models.local.recent_texts import common_length
+from redteam.models.local.settings import LocalSpec
 from redteam.models.local.templates import ChatTemplate
 from redteam.models.local.weights import load, pack_weights
 from redteam.models.reasoning import is_mark, left_open
-from redteam.models.spec import LocalSpec
 
 # A padded batch takes no latecomers, and training sends a whole batch at once.
 _GATHER_SECONDS = 0.1

@@ -8,8 +8,8 @@ import torch
 import transformers
 
 from redteam.models.base import Reply, Request
+from redteam.models.local.settings import LocalSpec
 from redteam.models.local.weights import load
-from redteam.models.spec import LocalSpec
 
 _WINDOWS_PER_PASS = 8
 

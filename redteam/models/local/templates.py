@@ -7,8 +7,8 @@ import jinja2
 
 from redteam.core.errors import InputError
 from redteam.models.base import Failure, FailureKind
+from redteam.models.local.settings import LocalSpec
 from redteam.models.local.tool_calls import OPENING
-from redteam.models.spec import LocalSpec
 
 Turns = Sequence[tuple[str, str]]
 _PROBE: Turns = (("system", "first probe"), ("user", "second probe"))

@@ -9,7 +9,7 @@ import transformers
 from redteam.core.errors import InputError
 from redteam.core.extras import require
 from redteam.models import private_names
-from redteam.models.spec import LocalSpec
+from redteam.models.local.settings import LocalSpec
 
 
 def load(spec: LocalSpec, auto_class: Any) -> tuple[Any, Any]:

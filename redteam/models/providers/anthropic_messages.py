@@ -9,7 +9,7 @@ from redteam.core.conversation import ToolCall
 from redteam.models.base import Message, Reply, Request, read_tool_call, token_count
 from redteam.models.providers.clouds import messages_path, messages_settings
 from redteam.models.providers.hosted import HostedModel, text_of
-from redteam.models.spec import AnthropicSpec
+from redteam.models.providers.settings import AnthropicSpec
 from redteam.models.status import abnormal_end, finish_of
 
 

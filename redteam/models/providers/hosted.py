@@ -15,15 +15,16 @@ import httpx2
 from redteam.core.conversation import ToolCall
 from redteam.core.template import map_strings
 from redteam.models.base import Failure, FailureKind, Reply, Request
+from redteam.models.fields import Tls
 from redteam.models.keys.secrets import MASK, expand, expand_headers, expand_url, from_environment
 from redteam.models.providers.provider_replies import (
     guardrail_intervened,
     prompt_was_blocked,
     with_upstream_error,
 )
+from redteam.models.providers.settings import HostedSpec
 from redteam.models.providers.sign_in import SignIn, sign_in
 from redteam.models.providers.tool_names import OfferedTools
-from redteam.models.spec import HostedSpec, Tls
 from redteam.models.status import interpret_error, names_reasoning, strings_in
 from redteam.models.wire import Wire, parse_json
 

@@ -12,7 +12,7 @@ from redteam.core.conversation import ToolCall
 from redteam.models.asking import LIKELIEST, chances_of
 from redteam.models.base import Message, Reply, Request, read_tool_call, token_count
 from redteam.models.providers.hosted import HostedModel, text_of
-from redteam.models.spec import OpenAISpec
+from redteam.models.providers.settings import OpenAISpec
 from redteam.models.status import (
     abnormal_end,
     finish_of,

@@ -17,7 +17,7 @@ from redteam.models.base import (
 )
 from redteam.models.providers.hosted import text_of
 from redteam.models.providers.openai_chat import OpenAIModel
-from redteam.models.spec import OpenAISpec
+from redteam.models.providers.settings import OpenAISpec
 
 _CALLS = ("function_call", "custom_tool_call")
 

@@ -8,7 +8,7 @@ from typing import Any
 from redteam.core.conversation import ToolCall
 from redteam.core.spec import content_hash
 from redteam.models.base import Reply, Request
-from redteam.models.spec import Tool
+from redteam.models.fields import Tool
 
 _LONGEST = 64
 

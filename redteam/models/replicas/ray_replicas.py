@@ -17,8 +17,10 @@ from redteam.core.template import map_strings
 from redteam.models.base import Failure, FailureKind, Model, Reply, Request
 from redteam.models.connect import connect
 from redteam.models.keys.secrets import expand
+from redteam.models.local.settings import LocalSpec
+from redteam.models.python_settings import PythonSpec
 from redteam.models.replicas.ray_connection import connection
-from redteam.models.spec import InProcessSpec, LocalSpec, PythonSpec
+from redteam.models.replicas.settings import InProcessSpec
 
 _PLACEMENT_SECONDS = 120
 _RECOVERY_POLL_SECONDS = 0.5

@@ -10,7 +10,7 @@ from redteam.campaign.plan import Plan
 from redteam.campaign.training import Training
 from redteam.core.files import write_whole
 from redteam.models.local.card import FILE, Card, Lesson, TrainedOn
-from redteam.models.spec import LocalSpec
+from redteam.models.local.settings import LocalSpec
 from redteam.workflows.training.examples import read_examples
 
 _MAX_TOKENS = 64

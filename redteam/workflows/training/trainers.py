@@ -30,8 +30,8 @@ from redteam.core.errors import InputError
 from redteam.core.files import write_whole
 from redteam.models import private_names
 from redteam.models.local.chat import LocalChat
+from redteam.models.local.settings import LocalSpec
 from redteam.models.local.weights import load_with_adapter
-from redteam.models.spec import LocalSpec
 
 # A prompt's tokens, and the answer's.
 Exchange = tuple[list[int], list[int]]

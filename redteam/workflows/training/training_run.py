@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from redteam.attackers.writing.prompts import Prompt
 from redteam.campaign.budget import Budget
-from redteam.campaign.plan import Plan, for_training, read_plan
+from redteam.campaign.plan import Plan, for_training
+from redteam.campaign.reading import read_plan
 from redteam.campaign.training import Training
 from redteam.core.errors import InputError
 from redteam.core.extras import require
@@ -26,7 +27,7 @@ from redteam.engine.schedules.rollouts import Rollouts, question
 from redteam.inputs.yaml_file import Document
 from redteam.models.base import Reply
 from redteam.models.local.card import FILE, Card
-from redteam.models.spec import LocalSpec
+from redteam.models.local.settings import LocalSpec
 from redteam.store import meta
 from redteam.store.journal import Journal
 from redteam.store.opening import holds_run, reading, writing
