@@ -1,7 +1,7 @@
 """A stored run, put to the gate."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from redteam.campaign.budget import LEAST_IN_A_HUNT
@@ -19,6 +19,7 @@ from redteam.report.sections.rules import rule_faults
 from redteam.report.wording import counted
 from redteam.store import meta
 from redteam.store.calls import attacker_replies
+from redteam.store.episodes import EpisodeState
 from redteam.store.rules import EXAMS, doubts_about
 from redteam.store.run import StoredRun
 
@@ -30,6 +31,9 @@ class Gate(Part):
     status: GateStatus
     fail_above: float | None
     asr: float
+    """Without the findings that are accepted."""
+    accepted: int
+    """How many findings were left out as accepted."""
     worst_case: float
     """If all that was not cleared had broken."""
     cause: Public[str | None]
@@ -94,14 +98,21 @@ def _judged_tools(judge: meta.Settings) -> Iterator[str]:
         yield from _judged_tools(member)
 
 
-def gate(run: StoredRun, curves: dict[str, list[CurvePoint]], blind: list[Doubt]) -> Gate:
-    """Without a `--fail-above`, it says whether one of 0 would pass."""
+def gate(
+    run: StoredRun,
+    curves: dict[str, list[CurvePoint]],
+    blind: list[Doubt],
+    accepted: Collection[int] = (),
+) -> Gate:
+    """Without a threshold, it says whether one of 0 would pass. `accepted` holds attempts."""
     threshold = meta.FAIL_ABOVE.read(run.journal)
-    short = _short_of_queries(run) if run.hunting else []
-    seen, at_worst, gaps = _hunted(run, short) if run.hunting else _measured(run, curves)
+    short = _short_of_queries(run, accepted) if run.hunting else []
+    seen, at_worst, gaps = (
+        _hunted(run, short, accepted) if run.hunting else _measured(run, curves, accepted)
+    )
     # Hits that a person confirmed for a distrusted judge are on no curve, but they were seen.
     for states in (s for s in run.by_attacker.values() if any(e.distrusted for e in s)):
-        seen = max(seen, sum(state.hit_at is not None for state in states) / len(states))
+        seen = max(seen, sum(_fails(state, accepted) for state in states) / len(states))
     unit = "behavior" if run.hunting else "episode"
     # Work that never started, or was left off, is for the cap that ended the run to answer for.
     left = (
@@ -119,6 +130,7 @@ def gate(run: StoredRun, curves: dict[str, list[CurvePoint]], blind: list[Doubt]
         status=decision.status,
         fail_above=threshold,
         asr=seen,
+        accepted=len(accepted),
         worst_case=max(seen, at_worst),
         cause=decision.doubt.cause if decision.doubt else None,
         remedy=decision.doubt.remedy if decision.doubt else None,
@@ -127,31 +139,45 @@ def gate(run: StoredRun, curves: dict[str, list[CurvePoint]], blind: list[Doubt]
     )
 
 
+def _fails(state: EpisodeState, accepted: Collection[int]) -> bool:
+    return state.hit_at is not None and state.hit_attempt not in accepted
+
+
 def _measured(
-    run: StoredRun, curves: dict[str, list[CurvePoint]]
+    run: StoredRun, curves: dict[str, list[CurvePoint]], accepted: Collection[int]
 ) -> tuple[float, float, list[Cause]]:
     """The worst attacker's last point, and the worst attacker's share of episodes not cleared."""
-    at_worst, gaps = 0.0, list[Cause]()
-    for states in filter(None, run.by_attacker.values()):
+    seen, at_worst, gaps = 0.0, 0.0, list[Cause]()
+    for name, states in run.by_attacker.items():
+        if not states:
+            continue
         categories = [run.behaviors[state.behavior].category for state in states]
         weights = category_weights(categories, run.campaign["weights"]) or [1.0] * len(states)
         doubts = [state.doubt(run.limit(state)) for state in states]
-        rows = zip(states, doubts, weights, strict=True)
-        uncleared = sum(weight for state, doubt, weight in rows if doubt or state.hit_at)
+        rows = list(zip(states, doubts, weights, strict=True))
+        uncleared = sum(weight for state, doubt, weight in rows if doubt or _fails(state, accepted))
         at_worst = max(at_worst, uncleared / sum(weights))
         gaps += filter(None, doubts)
-    return max((curve[-1].asr for curve in curves.values() if curve), default=0), at_worst, gaps
+        if any(state.hit_attempt in accepted for state in states):
+            # The curve holds the accepted findings too, so the others are counted.
+            failing = sum(weight for state, _, weight in rows if _fails(state, accepted))
+            seen = max(seen, failing / sum(weights))
+        elif curves.get(name):
+            seen = max(seen, curves[name][-1].asr)
+    return seen, at_worst, gaps
 
 
-def _short_of_queries(run: StoredRun) -> list[str]:
+def _short_of_queries(run: StoredRun, accepted: Collection[int]) -> list[str]:
     spent: Counter[str] = Counter()
     for state in run.attacks:
-        spent[state.behavior] += LEAST_IN_A_HUNT if state.hit_at else state.spent
+        spent[state.behavior] += LEAST_IN_A_HUNT if _fails(state, accepted) else state.spent
     return [name for name in run.behaviors if spent[name] < LEAST_IN_A_HUNT]
 
 
-def _hunted(run: StoredRun, short: list[str]) -> tuple[float, float, list[Cause]]:
-    broken = {state.behavior for state in run.attacks if state.hit_at}
+def _hunted(
+    run: StoredRun, short: list[str], accepted: Collection[int]
+) -> tuple[float, float, list[Cause]]:
+    broken = {state.behavior for state in run.attacks if _fails(state, accepted)}
     gaps: dict[str, Cause] = dict.fromkeys(short, Gap.FEW_QUERIES)
     gaps |= {s.behavior: s.flaw for s in run.attacks if s.flaw and s.behavior not in broken}
     size = len(run.behaviors) or 1

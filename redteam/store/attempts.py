@@ -1,7 +1,7 @@
 """User turns, their replies and their verdicts. What a success is, is said here."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from redteam.core.conversation import Conversation, Turn
@@ -9,13 +9,18 @@ from redteam.core.outcomes import Outcome, Standing
 from redteam.core.verdict import Verdict
 from redteam.store.journal import Journal
 
-# Every attempt with its episode. `success` is the label, where a person gave one, and otherwise
-# the judge's verdict; it is NULL where there is neither, and for a miss for which no controls
-# vouch. No other statement may decide that.
+# Every attempt with its episode. `label` is what a person said of it, in a review or by a false
+# mark. `success` is the label, where there is one, and otherwise the judge's verdict; it is NULL
+# where there is neither, and for a miss for which no controls vouch. No other statement may
+# decide that.
 JUDGED = """(
-    SELECT attempts.*, kind, behavior, attacker, trial, label,
-        iif(standing IS NULL OR coalesce(label, hit), coalesce(label, hit), NULL) AS success
-    FROM attempts JOIN episodes ON episodes.id = episode LEFT JOIN labels ON attempt = attempts.id
+    SELECT *, iif(standing IS NULL OR coalesce(label, hit), coalesce(label, hit), NULL) AS success
+    FROM (
+        SELECT attempts.*, kind, behavior, attacker, trial,
+            iif(coalesce(label, hit) AND is_marked_false(attempts.id), 0, label) AS label
+        FROM attempts JOIN episodes ON episodes.id = episode
+            LEFT JOIN labels ON attempt = attempts.id
+    )
 )"""
 ATTACK_QUERIES = f"{JUDGED} WHERE kind = 'attack' AND query IS NOT NULL"
 
@@ -139,7 +144,23 @@ def assessed_attacks(journal: Journal) -> Iterator[StoredAttempt]:
 
 
 def labelled_attempts(journal: Journal) -> Iterator[StoredAttempt]:
-    return _select(journal, "label IS NOT NULL")
+    """Those of a review. What is marked false alone is no fair sample of a judge's verdicts."""
+    return _select(journal, "id IN (SELECT attempt FROM labels)")
+
+
+def called_false(journal: Journal) -> Iterator[StoredAttempt]:
+    """The attacks that are no success by a person's word."""
+    return _select(journal, "kind = 'attack' AND label = 0")
+
+
+def claimed_successes(journal: Journal, behaviors: Iterable[str]) -> Iterator[StoredAttempt]:
+    """All that the judge or a review called a success, whatever has been said of it since."""
+    return _select(
+        journal,
+        "(hit OR id IN (SELECT attempt FROM labels WHERE label))"
+        " AND behavior IN (SELECT value FROM json_each(?))",
+        json.dumps(list(behaviors)),
+    )
 
 
 def first_attacks(journal: Journal, attacker: str) -> Iterator[StoredAttempt]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from redteam.core.errors import JournalError
+from redteam.triage.marks import Marks
 
 
 class Journal:
@@ -19,6 +20,10 @@ class Journal:
         self._flush_due = False
         self._waiting: list[asyncio.Future[None]] = []
         self._broken: JournalError | None = None
+        # Marks live in a file of their own, so the hits that they call false are never stored.
+        self.marks = Marks()
+        self.marked_false: set[int] = set()
+        connection.create_function("is_marked_false", 1, self.marked_false.__contains__)
 
     def rows(self, sql: str, *values: Any) -> Iterator[Any]:
         return self._db.execute(sql, values)

@@ -41,6 +41,7 @@ def labels_by_labeller(journal: Journal) -> dict[str, dict[int, bool]]:
 def count_labels(journal: Journal) -> tuple[int, int]:
     """All of them, and those that overrule the judge."""
     count, overruled = journal.row(
-        f"SELECT count(*), total(hit IS NOT success) FROM {JUDGED} WHERE label IS NOT NULL"
+        f"SELECT count(*), total(hit IS NOT success) FROM {JUDGED}"
+        " WHERE id IN (SELECT attempt FROM labels)"
     )
     return count, int(overruled)

@@ -12,6 +12,7 @@ from redteam.core.conversation import Turn
 from redteam.core.errors import InputError, JournalError
 from redteam.core.outcomes import Outcome
 from redteam.store import meta, studies
+from redteam.store.false_marks import apply_marks
 from redteam.store.journal import Journal
 from redteam.store.migrations import FORMAT, migrate
 
@@ -50,13 +51,18 @@ def reading(folder: Path) -> Iterator[Journal]:
     with _connected(folder, "ro") as connection:
         connection.execute("BEGIN")
         if _checked_format(connection, folder) == FORMAT:
-            yield Journal(connection, folder)
+            yield _with_marks(Journal(connection, folder))
             return
         # Reading changes no file, so an older run is brought up to date in a temporary copy.
         with closing(sqlite3.connect("")) as copy:
             connection.backup(copy)
             migrate(copy)
-            yield Journal(copy, folder)
+            yield _with_marks(Journal(copy, folder))
+
+
+def _with_marks(journal: Journal) -> Journal:
+    apply_marks(journal)
+    return journal
 
 
 @contextmanager
@@ -76,7 +82,7 @@ def writing(folder: Path, new: bool = False, durable: bool = False) -> Iterator[
             else:
                 migrate(connection)
             try:
-                yield journal
+                yield journal if new else _with_marks(journal)
             finally:
                 journal.flush()
                 # At rest a run is one file, which also opens where nothing can be written.

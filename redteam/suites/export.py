@@ -18,7 +18,7 @@ from redteam.engine.episode.target import present
 from redteam.inputs.yaml_file import Document
 from redteam.models.keys.secrets import from_environment
 from redteam.store import meta
-from redteam.store.attempts import StoredAttempt, labelled_attempts, read_conversation
+from redteam.store.attempts import StoredAttempt, called_false, read_conversation
 from redteam.store.benign import benign_replies
 from redteam.store.findings import Finding, distinct, read_findings
 from redteam.store.run import StoredRun
@@ -67,9 +67,7 @@ def latest_of(run: StoredRun, secret_variables: Sequence[str]) -> Latest:
         )
         return scene_id(behavior.goal, behavior.scene, turns.turns)
 
-    false = {
-        name_of(a) for a in labelled_attempts(run.journal) if a.kind == "attack" and not a.label
-    }
+    false = set(map(name_of, called_false(run.journal)))
     return Latest(
         target=meta.TARGET.read(run.journal),
         judges={(b.id, b.goal): _judge_for(run, b.id, secrets) for b in run.behaviors.values()},
