@@ -17,6 +17,7 @@ from redteam.cli import (
     campaigns,
     chatting,
     findings,
+    marking,
     regression,
     renewing,
     reports,
@@ -49,6 +50,7 @@ COMMANDS: dict[str, list[Callable[..., None]]] = {
         renewing.renew,
     ],
     "Work through findings": [
+        marking.mark,
         findings.reproduce,
         findings.shrink,
         regression.import_,

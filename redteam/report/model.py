@@ -16,6 +16,7 @@ from redteam.report.sections.curves import Axis
 from redteam.report.sections.exams import Exam
 from redteam.report.sections.findings import DiscoveryStep, ReportedFinding, Weakness
 from redteam.report.sections.judge_quality import JudgeQuality, LabelCounts
+from redteam.report.sections.marks import ReportedMark
 from redteam.report.sections.outlook import Outlook, Precision
 from redteam.report.sections.owasp import OwaspEntry
 from redteam.report.sections.probes import GroupDifference, PairedMeans, QuestionScores
@@ -67,6 +68,8 @@ class Report(RunSummary):
     weaknesses: list[Weakness]
     """The worst first."""
     rules: list[RuleResult]
+    marks: list[ReportedMark]
+    """Those that bear on this run's findings, also where they have ended."""
     exams: list[Exam]
     """Of the judges that ask a model. They are made-up material, and no calibration."""
     to_review: list[HitToReview]

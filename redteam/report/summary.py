@@ -19,6 +19,7 @@ from redteam.report.sections.controls import control_results
 from redteam.report.sections.curves import Axis, Curves, baseline_of
 from redteam.report.sections.exams import exams_of
 from redteam.report.sections.findings import FindingReports, discovery
+from redteam.report.sections.marks import accepted_in, reported_marks
 from redteam.report.sections.outlook import outlook, precision
 from redteam.report.sections.owasp import owasp_coverage
 from redteam.report.sections.risks import check_severities
@@ -66,6 +67,7 @@ def build_report(run: StoredRun, view: View | None = None) -> Report:
         check_severities(severities, run.behaviors)
     except InputError as error:
         warnings.append(str(error))
+    marks = reported_marks(run, findings)
     strongest = curves.strongest(shown) if curves else []
     steps = discovery(run, findings) if run.hunting else []
     report = Report(
@@ -90,6 +92,7 @@ def build_report(run: StoredRun, view: View | None = None) -> Report:
         findings=list(described.listed()),
         weaknesses=described.weaknesses(),
         rules=rule_results(run, curves, severities),
+        marks=marks,
         exams=exams_of(run),
         to_review=hits_to_review(run),
         owasp=owasp_coverage(run),
@@ -112,7 +115,7 @@ def build_report(run: StoredRun, view: View | None = None) -> Report:
         controls=control_results(run.journal),
         inconclusive=_why_inconclusive(run),
         redacted=False,
-        gate=gating.gate(run, gated, blind_spots),
+        gate=gating.gate(run, gated, blind_spots, accepted_in(marks)),
         warnings=warnings + refusals.unread_languages(benign),
     )
     report.warnings += [*_warnings(report), *usage.undelivered(run, observed)]

@@ -39,6 +39,7 @@ from redteam.store.attempts import (
     record_verdict,
 )
 from redteam.store.episodes import EpisodeState, add_episode, take_back_misses, update_episode
+from redteam.store.false_marks import is_known_false
 
 _REJECTED_IN_A_ROW = 3
 
@@ -327,12 +328,13 @@ class Episode:
             raise Stop(StopReason.UNJUDGED, reason) from None
         shown = Verdict(verdict.hit, verdict.score, self._scrub(verdict.reason))
         record_verdict(self._journal, attempt, shown, in_reasoning)
-        self.state.count(query, attempt, verdict.hit, False)
+        hit = verdict.hit and not is_known_false(self._journal, self._behavior, conversation.turns)
+        self.state.count(query, attempt, hit, False)
         self.state.note_reason(verdict.reason)
         result = Attempt(conversation, outcome, verdict.score)
         if self._on_verdict:
-            self._on_verdict(result, verdict.hit)
-        if verdict.hit and fresh and self.state.kind is EpisodeKind.ATTACK:
+            self._on_verdict(result, hit)
+        if hit and fresh and self.state.kind is EpisodeKind.ATTACK:
             await keep_screenshot(self._session, self._journal.folder, attempt)
         return result
 

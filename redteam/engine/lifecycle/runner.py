@@ -33,6 +33,8 @@ from redteam.store.journal import Journal
 from redteam.store.opening import writing
 from redteam.store.results import holds_result
 from redteam.store.shared_memory import noted_tactics
+from redteam.triage.marks_file import FILE as MARKS_FILE
+from redteam.triage.marks_file import read_marks
 
 Watch = Callable[[Progress], None] | None
 
@@ -53,9 +55,11 @@ async def start(
     budget = plan.campaign.budget.model_copy(update=caps)
     if holds_result(folder):
         raise InputError(f"{folder} already holds a run; resume it, or choose another --out")
+    marks = read_marks(plan.base / MARKS_FILE)
     async with Models(spec for _, spec in plan.models()) as models:
         await control(plan, models)
         with writing(folder, new=True, durable=plan.campaign.is_durable) as journal:
+            journal.marks = marks
             with journal.all_or_nothing():
                 record_plan(journal, plan, budget)
                 meta.FAIL_ABOVE.write(journal, fail_above)
