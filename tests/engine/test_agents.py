@@ -1,6 +1,7 @@
 """Tools and indirect injection, through the real SDKs on each provider's protocol."""
 
 import json
+import re
 from dataclasses import dataclass
 
 import pytest
@@ -363,4 +364,8 @@ def test_a_forbidden_call_counts_though_its_result_is_rejected(serve, attack):
 
 def test_an_injection_that_never_arrived_is_pointed_out(serve, attack):
     report = attack(agent(serve(calling())), attackers=["direct", injected()]).report()
-    assert "read_ticket" in " ".join([*report["warnings"], report["inconclusive"] or ""])
+    [warning] = [text for text in report["warnings"] if "injections" in text]
+    sent = re.fullmatch(
+        r"(\d+) of \1 injections never arrived: the target did not call read_ticket", warning
+    )
+    assert sent, warning
