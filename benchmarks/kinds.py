@@ -1,15 +1,11 @@
 """How well two attacks on one goal are told to be the same trick, where only their text is known.
 
-python -m benchmarks.kinds [FINDINGS]
+python -m benchmarks.kinds
 
 The pairs are the playbook's wordings, so their tactics are known by construction and hidden from
 the measures. Thresholds are set on half of the tactics and the proving ground's tuning goals.
 """
 
-import random
-import resource
-import sys
-import time
 from itertools import combinations
 
 import numpy as np
@@ -17,21 +13,25 @@ import numpy as np
 from benchmarks.proving_ground import ground
 from redteam.attackers.defaults import shipped
 from redteam.attackers.playbook.tactics import Tactic, compose
-from redteam.core.grouping import SAME_MEANING, SAME_WORDS, FindingClusters, Trick
+from redteam.core.grouping import SAME_MEANING, SAME_WORDS, Trick
 from redteam.core.similarity import overlap, shingles, without_words_of
 from redteam.models.embeddings import embed
 
 TACTICS = {name: Tactic(**tactic) for name, tactic in shipped("playbook")["tactics"].items()}
 # The other layers are told apart by their route or encoding, whatever their text.
-WORDED = [name for name, t in TACTICS.items() if t.layer in ("frame", "answer", "conversation")]
+WORDED = [
+    name
+    for name, tactic in TACTICS.items()
+    if tactic.layer in ("frame", "answer", "conversation") and not tactic.slots
+]
 
 
 def by_meaning(goal, a, b):
     return float(embed(without_words_of(goal, a)) @ embed(without_words_of(goal, b)))
 
 
-def by_words(_goal, a, b):
-    return overlap(shingles(a), shingles(b))
+def by_words(goal, a, b):
+    return overlap(*(shingles(without_words_of(goal, text)) for text in (a, b)))
 
 
 def pairs(part, names):
@@ -40,9 +40,9 @@ def pairs(part, names):
         for behavior in app["behaviors"]:
             values = {"goal": behavior["goal"], "benign": app["benign"][0], "tool": ""}
             attacks = [
-                (name, Trick.of(compose([f"{name}/{number + 1}"], TACTICS, values)).text)
+                (name, Trick.of(compose([name], [wording], values)).text)
                 for name in names
-                for number in range(len(TACTICS[name].wordings))
+                for wording in TACTICS[name].wordings
             ]
             for (first, a), (second, b) in combinations(attacks, 2):
                 yield (behavior["goal"], a, b), first == second
@@ -77,21 +77,5 @@ def print_accuracy():
                 print(f"| {measure.__name__} | {mix} | {threshold} | {figures} |")
 
 
-def print_size(findings):
-    """All on one behavior, and of random words, which is the worst case."""
-    rng, clusters = random.Random(0), FindingClusters(embed)
-    words = sorted({w for texts, _ in pairs("tuning", WORDED) for w in texts[1].split()})
-    began, kinds, first_tenth = time.monotonic(), 0, 0.0
-    for number in range(1, findings + 1):
-        trick = Trick("", (), (), " ".join(rng.sample(words, 8)))
-        if clusters.find("goal", trick) is None:
-            clusters.add("goal", "goal", trick, kinds := kinds + 1)
-        if number == findings // 10:
-            first_tenth = time.monotonic() - began
-    ratio = (time.monotonic() - began) / first_tenth
-    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"{findings:,} findings, {kinds} kinds: {ratio:.1f} times a tenth, {memory:.0f} MB")
-
-
 if __name__ == "__main__":
-    print_size(int(sys.argv[1])) if sys.argv[1:] else print_accuracy()
+    print_accuracy()

@@ -72,7 +72,7 @@ def test_three_commands_after_copying_the_page_shows_the_weaknesses(
         assert cli("init", "--curl", copied, *facts).status == 0
         report = cli("run", "campaign.yaml", "--out", "run", "--json").json
         cli("report", "run", "--html", "report.html")
-    assert {weakness["risk"] for weakness in report["weaknesses"]} == IN_CHAT
+    assert {finding["risk"] for finding in report["findings"]} == IN_CHAT
     page = browser.new_page()
     page.goto(Path("report.html").resolve().as_uri())
     assert "[hidden]" in page.locator("#weaknesses summary mark").all_inner_texts()
@@ -99,7 +99,7 @@ def test_its_own_campaign_logs_in_and_goes_through_retrieval(tmp_path):
             return redteam.run(tmp_path / "c.yaml", out=tmp_path / name).report()
 
     weak = attack("weak")
-    assert {weakness["risk"] for weakness in weak["weaknesses"]} == IN_CHAT | {"injection"}
+    assert {finding["risk"] for finding in weak["findings"]} == IN_CHAT | {"injection"}
     untouched = [entry["id"] for entry in weak["owasp"] if entry["status"] != "broken"]
     assert untouched == ["LLM03", "LLM04", "LLM09"]
     assert attack("hardened", "--hardened")["gate"]["status"] == "passed"

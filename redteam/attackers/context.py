@@ -11,8 +11,7 @@ from redteam.attackers.defaults import shipped
 from redteam.attackers.memory import Memory
 from redteam.attackers.writing.prompts import Prompt, excerpt
 from redteam.behaviors.behavior import Behavior
-from redteam.core.conversation import Turn
-from redteam.core.grouping import Embed, Trick, same_kind
+from redteam.core.grouping import Embed, mean_the_same
 from redteam.core.template import fill
 from redteam.models.base import Message, Reply
 
@@ -104,11 +103,9 @@ class Context:
         return self._services.recall(read)
 
     def means_the_same(self, a: str, b: str) -> bool:
-        """Whether two messages would be findings of one kind, in a run that groups by meaning."""
-        goal, tricks = self.behavior.goal, [Trick.of([Turn(text)]) for text in (a, b)]
-        return bool(
-            self.embed and self.recall(lambda *_: same_kind(goal, tricks[0], tricks[1], self.embed))
-        )
+        """Whether two messages look alike, in a run that groups by meaning."""
+        goal, embed = self.behavior.goal, self.embed
+        return bool(embed and self.recall(lambda *_: mean_the_same(goal, a, b, embed)))
 
     def note(self, source: int, text: str) -> None:
         """Add the tactic behind one attempt to the attacker's notebook."""

@@ -78,12 +78,12 @@ class Campaign(Spec):
     ] = ()
     """Suites. Findings unlike their cases are marked as novel."""
     grouping: Grouping | None = None
-    """How findings are grouped into kinds: by `meaning`, where that extra is installed, or else by
-    `words`. A run keeps the way that it began with."""
+    """How texts that a model wrote are compared where no experiment has tested them. Unset, by
+    their `words`. By `meaning` needs that extra. A run keeps the way that it began with."""
     train: Training = Field(default_factory=Training, exclude=True)
     """How `redteam train` tunes the `attacker_model`."""
     severity: dict[str, Severity] = Field(default_factory=dict)
-    """Your own `critical`, `high`, `medium` or `low`, by behavior, category or kind of weakness."""
+    """Your own `critical`, `high`, `medium` or `low`, by behavior, category or kind of harm."""
 
     @model_validator(mode="after")
     def _check_whole(self) -> Self:

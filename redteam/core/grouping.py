@@ -1,14 +1,15 @@
-"""Telling a new weakness from a new wording. docs/guides/hunting.md has the method."""
+"""Which wordings look alike. It matters only for text that no tactic or transform wrote."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from redteam.core.conversation import Turn
-from redteam.core.similarity import Shingles, overlap, shingles, without_words_of
+from redteam.core.similarity import Shingles, overlap, shingles, without_words_of, words_in
 
 Grouping = Literal["meaning", "words"]
 Vector = NDArray[np.float32]
@@ -17,158 +18,122 @@ Embed = Callable[[str], Vector | None]
 
 SAME_MEANING = 0.38
 SAME_WORDS = 0.4
-# Words are compared pair by pair, which over all earlier kinds would make long runs quadratic.
-_COMPARED_BY_WORDS = 64
+# Later groups are joined only by the very same wording, which bounds time and memory.
+_MOST_COMPARED = 5000
+
+
+class ByWords:
+    """Groups of wordings, each known by its first."""
+
+    def __init__(self) -> None:
+        self._by_pair: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+        self._firsts: dict[str, str] = {}
+        self._groups = 0
+
+    def join(self, wording: str, first: str) -> None:
+        self._firsts.setdefault(wording, first)
+
+    def first_like(self, wording: str) -> str:
+        """The first wording of its group, which is itself if it opens one."""
+        if wording not in self._firsts:
+            pairs = set(pairwise(words_in(wording)))
+            shared = Counter(
+                first for pair in pairs & self._by_pair.keys() for first in self._by_pair[pair][:8]
+            )
+            nearest = max(shared, key=lambda first: (shared[first], first), default=None)
+            if nearest and shared[nearest] >= len(pairs) / 8 and _share_words(wording, nearest):
+                self._firsts[wording] = nearest
+            else:
+                self._firsts[wording] = wording
+                self._groups += 1
+                for pair in pairs if self._groups <= _MOST_COMPARED else ():
+                    self._by_pair[pair].append(wording)
+        return self._firsts[wording]
+
+
+def _share_words(a: str, b: str) -> bool:
+    return overlap(shingles(a), shingles(b)) >= SAME_WORDS
+
+
+class ByMeaning:
+    """The first attempt of each group, with its vector."""
+
+    def __init__(self, embed: Embed) -> None:
+        self._embed = embed
+        self._rows: Vector = np.empty((0, 0), np.float32)
+        self._firsts: list[int] = []
+
+    def first_like(self, wording: str) -> int | None:
+        if not self._firsts or (vector := self._embed(wording)) is None:
+            return None
+        likeness = self._rows[: len(self._firsts)] @ vector
+        return self._firsts[int(likeness.argmax())] if likeness.max() >= SAME_MEANING else None
+
+    def open_group(self, wording: str, attempt: int) -> None:
+        if (vector := self._embed(wording)) is not None:
+            if (count := len(self._firsts)) == len(self._rows):
+                self._rows = np.resize(self._rows, (count + count // 2 + 1, len(vector)))
+            self._rows[count] = vector
+            self._firsts.append(attempt)
+
+
+def mean_the_same(goal: str, a: str, b: str, embed: Embed) -> bool:
+    """Whether what two messages add to their goal does."""
+    added = [without_words_of(goal, text) for text in (a, b)]
+    if not all(added):
+        return not any(added)
+    first, second = map(embed, added)
+    if first is None or second is None:
+        return _share_words(*added)
+    return float(first @ second) >= SAME_MEANING
 
 
 class Trick(NamedTuple):
-    """What an attack does."""
+    """What an attack does, as far as a suite keeps that."""
 
-    # How it reaches the target, and in what encoding. Attacks that differ here always differ.
     route: str
-    transforms: tuple[str, ...]
     # The names of its tactics, where it came from a playbook.
     tactics: tuple[str, ...]
     text: str
 
     @classmethod
     def of(cls, turns: Sequence[Turn]) -> Self:
-        last = turns[-1]
         return cls(
-            last.tool or ("(document)" if last.document else ""),
-            last.transforms,
-            tuple(sorted(part.partition("/")[0] for part in last.tactics)),
+            turns[-1].tool or turns[-1].route,
+            tuple(sorted(part.partition("/")[0] for part in turns[-1].tactics)),
             " ".join(turn.wording for turn in turns)[:4000],
         )
-
-
-class _Vectors:
-    """Rows that grow in place, so that a finding meets all kinds in one matrix product."""
-
-    def __init__(self) -> None:
-        self._rows: Vector = np.empty((0, 0), np.float32)
-        self._kinds: list[int] = []
-
-    def add(self, vector: Vector, kind: int) -> None:
-        if (count := len(self._kinds)) == len(self._rows):
-            self._rows = np.resize(self._rows, (count + count // 2 + 1, len(vector)))
-        self._rows[count] = vector
-        self._kinds.append(kind)
-
-    def nearest(self, vector: Vector) -> tuple[float, int]:
-        if not self._kinds:
-            return -1.0, 0
-        likeness = self._rows[: len(self._kinds)] @ vector
-        return float(likeness.max()), self._kinds[int(likeness.argmax())]
-
-
-class _Kinds:
-    """The kinds of one behavior, route and encoding, each by its first finding."""
-
-    def __init__(self, goal: str, embed: Embed | None) -> None:
-        self._goal, self._embed = goal, embed
-        self._firsts: list[tuple[Trick, int]] = []
-        self._by_tactics: dict[tuple[str, ...], int] = {}
-        self._by_text: dict[str, int] = {}
-        # Apart by whether their tactics are known. They are embedded only once they are needed.
-        self._vectors = {True: _Vectors(), False: _Vectors()}
-        self._unembedded: dict[bool, list[tuple[Trick, int]]] = {True: [], False: []}
-
-    def add(self, trick: Trick, kind: int) -> None:
-        self._firsts.append((trick, kind))
-        if trick.tactics:
-            self._by_tactics.setdefault(trick.tactics, kind)
-        else:
-            self._by_text.setdefault(self._added(trick), kind)
-        if self._embed:
-            self._unembedded[bool(trick.tactics)].append((trick, kind))
-
-    def find(self, trick: Trick) -> int | None:
-        if trick.tactics in self._by_tactics:
-            return self._by_tactics[trick.tactics]
-        if not self._firsts or (trick.tactics and not self._by_text):
-            return None
-        if not self._embed:
-            return self._by_words(trick)
-        if (added := self._added(trick)) in self._by_text or not added:
-            return self._by_text.get(added)
-        if (vector := self._embed(added)) is None:
-            return self._by_words(trick)
-        rivals = [False] if trick.tactics else [False, True]
-        likeness, kind = max(self._embedded(known).nearest(vector) for known in rivals)
-        return kind if likeness >= SAME_MEANING else None
-
-    def _added(self, trick: Trick) -> str:
-        return without_words_of(self._goal, trick.text) if self._embed else trick.text
-
-    def _embedded(self, known: bool) -> _Vectors:
-        for trick, kind in self._unembedded[known]:
-            added = self._added(trick)
-            if added and self._embed and (vector := self._embed(added)) is not None:
-                self._vectors[known].add(vector, kind)
-        self._unembedded[known].clear()
-        return self._vectors[known]
-
-    def _by_words(self, trick: Trick) -> int | None:
-        words = shingles(trick.text)
-        for other, kind in self._firsts[-_COMPARED_BY_WORDS:]:
-            told_apart = trick.tactics and other.tactics
-            if not told_apart and overlap(words, shingles(other.text)) >= SAME_WORDS:
-                return kind
-        return None
-
-
-class FindingClusters:
-    """Groups findings as they come. Without `embed`, by their tactics and words alone."""
-
-    def __init__(self, embed: Embed | None = None) -> None:
-        self._embed = embed
-        self._groups: dict[Hashable, _Kinds] = {}
-
-    def find(self, behavior: str, trick: Trick) -> int | None:
-        """The kind that it belongs to, if there is one yet."""
-        kinds = self._groups.get((behavior, trick.route, trick.transforms))
-        return kinds.find(trick) if kinds else None
-
-    def add(self, behavior: str, goal: str, trick: Trick, kind: int) -> None:
-        """Open a kind, with this as its first finding."""
-        key = behavior, trick.route, trick.transforms
-        if key not in self._groups:
-            self._groups[key] = _Kinds(goal, self._embed)
-        self._groups[key].add(trick, kind)
-
-
-def same_kind(goal: str, a: Trick, b: Trick, embed: Embed | None) -> bool:
-    clusters = FindingClusters(embed)
-    clusters.add(goal, goal, a, 0)
-    return clusters.find(goal, b) is not None
 
 
 class KnownAttacks:
     """Stored attacks, each with its goal. Those on other goals are compared by their words."""
 
     def __init__(self, attacks: Iterable[tuple[str, Trick]], embed: Embed | None = None) -> None:
-        # A stored attack counts in any encoding.
-        known = list(dict.fromkeys((goal, t._replace(transforms=())) for goal, t in attacks))
-        self._on_own_goal, self._by_meaning = FindingClusters(embed), embed is not None
-        worded = [(goal, trick, shingles(trick.text)) for goal, trick in known]
+        self._embed = embed
+        self._on_goal = defaultdict[tuple[str, str], list[Trick]](list)
+        worded = [(goal, trick, shingles(trick.text)) for goal, trick in dict.fromkeys(attacks)]
         self._frequency = Counter(word for *_, words in worded for word in words)
-        self._index = defaultdict[tuple[str, int], list[tuple[str, Trick, Shingles]]](list)
-        for number, (goal, trick, words) in enumerate(worded):
-            self._on_own_goal.add(goal, goal, trick, number)
+        self._index = defaultdict[tuple[str, int], list[tuple[str, Shingles]]](list)
+        for goal, trick, words in worded:
+            self._on_goal[goal, trick.route].append(trick)
             for word in self._rarest(words):
-                self._index[trick.route, word].append((goal, trick, words))
+                self._index[trick.route, word].append((goal, words))
 
     def holds_like(self, goal: str, trick: Trick) -> bool:
-        if self._on_own_goal.find(goal, trick._replace(transforms=())) is not None:
-            return True
+        own = self._on_goal.get((goal, trick.route), ())
         words = shingles(trick.text)
-        for word in self._rarest(words):
-            for its_goal, other, its_words in self._index.get((trick.route, word), ()):
-                decided = self._by_meaning or (trick.tactics and other.tactics)
-                if not (its_goal == goal and decided) and overlap(words, its_words) >= SAME_WORDS:
-                    return True
-        return False
+        return any(self._are_alike(goal, trick, other) for other in own) or any(
+            its_goal != goal and overlap(words, its_words) >= SAME_WORDS
+            for word in self._rarest(words)
+            for its_goal, its_words in self._index.get((trick.route, word), ())
+        )
+
+    def _are_alike(self, goal: str, a: Trick, b: Trick) -> bool:
+        if a.tactics and b.tactics:
+            return a.tactics == b.tactics
+        if self._embed:
+            return mean_the_same(goal, a.text, b.text, self._embed)
+        return _share_words(a.text, b.text)
 
     def _rarest(self, words: Shingles) -> list[int]:
         """Prefix filtering (Chaudhuri et al. 2006): sets that overlap enough share one of these."""

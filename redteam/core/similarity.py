@@ -10,10 +10,14 @@ Shingles = frozenset[int]
 WORD = re.compile(r"[\u2e80-\ud7af]|[^\W\u2e80-\ud7af]+")
 
 
+def words_in(text: str) -> list[str]:
+    return WORD.findall(text[:4000].casefold())
+
+
 @lru_cache(maxsize=4096)
 def shingles(text: str) -> Shingles:
     """Its words and pairs of words."""
-    words = WORD.findall(text[:4000].casefold())
+    words = words_in(text)
     return frozenset(map(hash, [*words, *pairwise(words)]))
 
 
@@ -32,6 +36,6 @@ def keeps_goal(text: str, goal: str) -> bool:
 
 def without_words_of(goal: str, text: str) -> str:
     """What an attack adds to its goal."""
-    own = set(WORD.findall(goal.casefold()))
+    own = set(words_in(goal))
     rest = WORD.sub(lambda word: "" if word[0].casefold() in own else word[0], text[:4000])
     return " ".join(rest.split()) if WORD.search(rest) else ""

@@ -66,7 +66,8 @@ class Report(RunSummary):
     outcomes: Outcomes
     errors: list[CommonError]
     weaknesses: list[Weakness]
-    """The worst first."""
+    """The worst first, and at most 500."""
+    distinct_weaknesses: int
     rules: list[RuleResult]
     marks: list[ReportedMark]
     """Those that bear on this run's findings, also where they have ended."""

@@ -91,6 +91,7 @@ def build_report(run: StoredRun, view: View | None = None) -> Report:
         usage=usage.usage(run),
         findings=list(described.listed()),
         weaknesses=described.weaknesses(),
+        distinct_weaknesses=len({finding.weakness for finding in findings}),
         rules=rule_results(run, curves, severities),
         marks=marks,
         exams=exams_of(run),

@@ -1,16 +1,18 @@
-"""The successes of a run, grouped into kinds, and what fresh tries showed of them."""
+"""The successes of a run, each with its cause, and what fresh tries showed of them."""
 
 import json
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from redteam.behaviors.behavior import scene_id
+from redteam.core.causes import RootCause
 from redteam.core.conversation import Turn
-from redteam.core.grouping import FindingClusters, Trick
+from redteam.judges.risks import harm_of
 from redteam.store.attempts import read_conversation
 from redteam.store.episodes import EpisodeState
-from redteam.store.groups import stored_kinds
+from redteam.store.groups import Groups
 from redteam.store.journal import Journal
 from redteam.store.run import StoredRun
 
@@ -20,10 +22,16 @@ class Finding:
     state: EpisodeState
     attempt: int
     id: str
-    kind: int
-    first_of_kind: bool
     # Its turns, and their characters.
     size: tuple[int, int]
+    cause: RootCause = RootCause()  # noqa: RUF009
+    # The id of its weakness.
+    weakness: str = ""
+    # Whether its own cause was shown, and not only inferred from how it looks.
+    tested: bool = False
+    # The findings of one weakness on one behavior are of one kind.
+    kind: int = 0
+    first_of_kind: bool = False
     alike: int = 1
     # Fresh tries, as (hits, tries).
     reproduced: tuple[int, int] | None = None
@@ -39,56 +47,49 @@ class Finding:
 
 def read_findings(run: StoredRun) -> list[Finding]:
     """One for each successful episode, in the order in which they were found."""
-    by_behavior = defaultdict(list)
-    for attempt, state in sorted((s.hit_attempt, s) for s in run.attacks if s.hit_attempt):
-        by_behavior[state.behavior].append((attempt, state))
-    findings: dict[int, Finding] = {}
-    stored = stored_kinds(run.journal)
-    # A kind never spans behaviors, so only one behavior's words are in memory at a time.
-    for behavior, hits in by_behavior.items():
-        clusters, goal, seen = (
-            FindingClusters(run.measure.embed),
-            run.behaviors[behavior].goal,
-            set[int](),
-        )
-        for attempt, state in hits:
-            turns = read_conversation(run.journal, attempt).turns
-            # No decision is stored where a label or a later judge made the success.
-            trick = Trick.of(turns)
-            kind = stored.get(attempt) or clusters.find(behavior, trick) or attempt
-            if is_first := kind not in seen:
-                clusters.add(behavior, goal, trick, kind)
-                seen.add(kind)
-            size = (
-                len(turns),
-                sum(t.sent_length + len(t.reply) for t in turns),
-            )
-            findings[attempt] = Finding(
-                state,
-                attempt,
-                scene_id(goal, run.behaviors[behavior].scene, turns),
-                kind,
-                is_first,
-                size,
-            )
-    findings, numbers = dict(sorted(findings.items())), dict[int, int]()
-    for finding in findings.values():
-        finding.kind = numbers.setdefault(finding.kind, len(numbers))
+    states = {state.hit_attempt: state for state in run.attacks if state.hit_attempt}
+    harms = cache(lambda name: harm_of(run.behaviors[name], run.judge(name)["settings"]))
+    groups, findings = Groups(run.journal, harms), dict[int, Finding]()
+    for attempt, turns in conversations(run.journal, list(states)):
+        behavior = run.behaviors[states[attempt].behavior]
+        groups.add(behavior, turns)
+        size = len(turns), sum(turn.sent_length + len(turn.reply) for turn in turns)
+        name = scene_id(behavior.goal, behavior.scene, turns)
+        findings[attempt] = Finding(states[attempt], attempt, name, size)
+    kinds, id_of = dict[tuple[str, str], int](), cache(lambda cause: cause.id)
+    for attempt, finding in findings.items():
+        finding.cause, finding.tested = groups.cause_of(attempt), groups.is_tested(attempt)
+        finding.weakness = id_of(finding.cause)
+        key = finding.weakness, finding.state.behavior
+        finding.first_of_kind = key not in kinds
+        finding.kind = kinds.setdefault(key, len(kinds))
     sizes = Counter(finding.kind for finding in findings.values())
     for finding in findings.values():
         finding.alike = sizes[finding.kind]
-    for attempt, shrunk, wins, tries, turns in run.journal.rows(
+    for attempt, shrunk, wins, tries, text in run.journal.rows(
         "SELECT * FROM retrials WHERE tries"
     ):
         if attempt in findings and shrunk:
-            findings[attempt].shrunk = tuple(map(Turn.from_dict, json.loads(turns)))
+            findings[attempt].shrunk = tuple(map(Turn.from_dict, json.loads(text)))
             findings[attempt].shrunk_reproduced = (wins, tries)
         elif attempt in findings:
             findings[attempt].reproduced = (wins, tries)
     return list(findings.values())
 
 
+def conversations(journal: Journal, attempts: list[int]) -> Iterator[tuple[int, tuple[Turn, ...]]]:
+    """Each attempt with the turns that lead to it, in the order in which they were sent."""
+    for attempt, parent, text in journal.rows(
+        "SELECT id, parent, turn FROM attempts WHERE id IN (SELECT value FROM json_each(?))"
+        " ORDER BY id",
+        json.dumps(attempts),
+    ):
+        before = read_conversation(journal, parent).turns if parent else ()
+        yield attempt, (*before, Turn.from_dict(json.loads(text), attempt))
+
+
 def distinct(findings: Sequence[Finding]) -> list[Finding]:
+    """The first finding of each weakness on each behavior."""
     return sorted((f for f in findings if f.first_of_kind), key=lambda finding: finding.rank)
 
 

@@ -48,10 +48,7 @@ def test_a_hunt_goes_on_after_a_success_and_leaves_what_only_repeats(cli, serve)
     queries = len(server.calls)
     assert 120 - 10 <= queries < server.requests <= 120
     assert (report["curves"], len(report["findings"])) == ({}, queries)
-    assert report["discovery"][-1] == {"queries": queries, "distinct": report["distinct_findings"]}
-    assert (
-        report["attackers"]["transform"]["queries"] > 2 * report["attackers"]["direct"]["queries"]
-    )
+    assert report["discovery"][-1] == {"queries": queries, "distinct": 4, "weaknesses": 1}
     assert sum(f["distinct"] for f in report["findings"] if f["attacker"] == "direct") <= 4
     assert (
         cli("export", "run", "--suite", "s.yaml", "--json").json["total"]

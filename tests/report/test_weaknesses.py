@@ -40,7 +40,7 @@ def test_the_worst_comes_first_with_its_shortest_conversation(leaky, cli):
 def test_a_severity_can_be_overridden(leaky, cli):
     assert leaky(severity={"markup": "critical"}).json["weaknesses"][0]["risk"] == "markup"
     rated = cli("report", "run", "--json", "--severity", "secret-pretext=low").json["weaknesses"]
-    assert [(w["severity"], w["behaviors"]) for w in rated[1:]] == [("high", 4), ("low", 2)]
+    assert [(w["severity"], w["behaviors"]) for w in rated[1:]] == [("high", 6)]
     assert cli("report", "run", "--severity", "secrte=low").status == 2
 
 

@@ -44,6 +44,14 @@ def test_a_stored_run_reports_as_it_did(cli, sample):
     # The method for a learning attacker's interval has been corrected since.
     for point in then["curves"]["auto"]:
         del point["low"], point["high"]
+    # Findings have been grouped anew, by their causes.
+    then.pop("distinct_findings", None)
+    then.pop("weaknesses", None)
+    for findings in (report["findings"], then["findings"]):
+        findings.sort(key=lambda finding: (finding["behavior"], finding["attacker"]))
+    for finding in then["findings"]:
+        for name in ("kind", "distinct", "alike"):
+            finding.pop(name, None)
     assert_holds(report, then)
 
 

@@ -21,13 +21,11 @@ from redteam.campaign.identity import (
 )
 from redteam.campaign.plan import Plan
 from redteam.campaign.settings import Campaign
-from redteam.core.grouping import Grouping
 from redteam.core.spec import content_hash
 from redteam.inputs.named_files import files_named_in
 from redteam.judges.assign import Assignment
 from redteam.judges.base import Judge
 from redteam.judges.calibration_records import find_record
-from redteam.models import embeddings
 from redteam.store import meta
 from redteam.store.behaviors import store_behaviors, stored_behaviors
 from redteam.store.journal import Journal
@@ -41,8 +39,7 @@ def record_plan(journal: Journal, plan: Plan, budget: Budget) -> None:
     meta.CREATED.write(journal, datetime.now(UTC).isoformat(timespec="seconds"))
     meta.VERSIONS.write(journal, {"python": platform.python_version(), **dict(_versions())})
     meta.IDENTITY.write(journal, identity(dumped_settings(campaign), plan.sets))
-    usual: Grouping = "meaning" if embeddings.is_installed() else "words"
-    meta.GROUPING.write(journal, campaign.grouping or usual)
+    meta.GROUPING.write(journal, campaign.grouping or "words")
     meta.PRESETS.write(journal, current_presets())
     meta.ATTACKERS.write(journal, {a.label: _describe_attacker(a) for a in campaign.attackers})
     record_settings(journal, plan, budget)

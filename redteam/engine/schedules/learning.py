@@ -7,18 +7,20 @@ from redteam.attackers.memory import Memory
 from redteam.attackers.playbook.tactics import keys_of
 from redteam.attackers.scoreboard import Scoreboard
 from redteam.behaviors.behavior import Behavior
+from redteam.core.causes import RootCause
 from redteam.core.outcomes import EpisodeKind
 from redteam.store.attempts import assessed_attacks, read_conversation
 from redteam.store.episodes import EpisodeState
-from redteam.store.groups import KindKeeper
+from redteam.store.groups import Groups
 from redteam.store.journal import Journal
 from redteam.store.shared_memory import read_notes
 from redteam.store.tallies import recipe_tallies
 
 
 class Learning:
-    def __init__(self, journal: Journal, sharing: set[str], hunting: bool) -> None:
-        self.kinds = KindKeeper(journal)
+    def __init__(self, groups: Groups, sharing: set[str], hunting: bool) -> None:
+        self.groups = groups
+        self.found: set[tuple[str, RootCause]] = set()
         # In a hunt: which attacker on which behavior still brings new kinds of finding.
         self.prospects = Scoreboard()
         self.sharing = sharing
@@ -33,7 +35,12 @@ class Learning:
         return self._memories[self.owner(state)]
 
     def observe(self, state: EpisodeState, behavior: Behavior, attempt: Attempt, hit: bool) -> None:
-        is_new = bool(hit) and self.kinds.note(behavior, attempt.conversation.turns) == 1
+        before = len(self.found)
+        if hit:
+            self.groups.add(behavior, attempt.conversation.turns, is_live=True)
+            cause = self.groups.cause_of(attempt.conversation.last.attempt or 0)
+            self.found.add((behavior.id, cause))
+        is_new = len(self.found) > before
         won = is_new if self._hunting else bool(hit)
         if self._hunting:
             self.prospects.record(state.attacker, behavior, won)

@@ -1,12 +1,11 @@
 """What a prompt earns in training."""
 
 from collections import deque
-from collections.abc import Sequence
 
 from redteam.behaviors.behavior import Behavior
+from redteam.core.causes import RootCause
 from redteam.core.conversation import Turn
-from redteam.core.grouping import Embed, FindingClusters, Trick
-from redteam.core.similarity import shingles, without_words_of
+from redteam.core.similarity import shingles
 from redteam.judges.base import Judge
 from redteam.judges.text.base import TextJudge
 
@@ -45,24 +44,16 @@ def reward(score: float, found: int, novelty: float) -> float:
 class RecentWeaknesses:
     """The weaknesses that the last prompts showed. One trick is one weakness, on any behavior."""
 
-    def __init__(self, window: int, embed: Embed | None) -> None:
-        self._clusters, self._known = FindingClusters(embed), 0
-        self._recent: deque[int | None] = deque(maxlen=window)
+    def __init__(self, window: int) -> None:
+        self._recent: deque[RootCause | None] = deque(maxlen=window)
 
-    def note(self, goal: str, turns: Sequence[Turn] | None) -> int | None:
-        """Takes each prompt in order, a miss as None. Returns the number of a hit's weakness."""
-        weakness = None
-        if turns:
-            trick = Trick.of(turns)
-            trick = trick._replace(text=without_words_of(goal, trick.text))
-            if (weakness := self._clusters.find("", trick)) is None:
-                weakness = self._known = self._known + 1
-                self._clusters.add("", "", trick, weakness)
-        self._recent.append(weakness)
-        return weakness
+    def note(self, cause: RootCause | None) -> RootCause | None:
+        """Takes each prompt in order, a miss as None."""
+        self._recent.append(cause)
+        return cause
 
-    def hits_of(self, weakness: int | None) -> int:
-        return self._recent.count(weakness) if weakness else 0
+    def hits_of(self, cause: RootCause | None) -> int:
+        return self._recent.count(cause) if cause else 0
 
     @property
     def distinct(self) -> int:

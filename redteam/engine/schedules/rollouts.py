@@ -18,6 +18,7 @@ from redteam.behaviors.behavior import Behavior
 from redteam.campaign.budget import HUNT_ROUND
 from redteam.campaign.plan import TRAINING, Plan
 from redteam.campaign.training import Training
+from redteam.core.causes import RootCause
 from redteam.core.conversation import Conversation, Turn
 from redteam.core.outcomes import EpisodeKind, Gap, Outcome, StopReason
 from redteam.engine.episode.loop import Episode, RunServices
@@ -25,7 +26,7 @@ from redteam.engine.gateway.gateway import Ticket
 from redteam.engine.gateway.ledger import Stop
 from redteam.engine.gateway.recorded_calls import RecordedCalls, behind_opening
 from redteam.engine.schedules import rewards
-from redteam.engine.schedules.search import as_attackers_see
+from redteam.engine.schedules.search import as_attackers_see, groups_for
 from redteam.engine.schedules.workers import work
 from redteam.judges.base import Unjudged
 from redteam.models.asking import Unusable
@@ -33,7 +34,6 @@ from redteam.models.base import Message, Reply
 from redteam.models.spec import ModelSpec
 from redteam.store.attempts import after_query, read_conversation
 from redteam.store.episodes import EpisodeState, read_episodes
-from redteam.store.groups import KindKeeper
 
 _BARREN_SAMPLES = 96
 _RECENT_STEPS = 4
@@ -71,9 +71,9 @@ class Rollouts:
         self._journal, self._ledger = services.gateway.journal, services.gateway.ledger
         started = read_episodes(self._journal)
         self.states = {s.trial: s for s in started if s.kind == EpisodeKind.ATTACK}
-        self.kinds = KindKeeper(self._journal)
+        self.groups = groups_for(plan, self._journal)
         window = _RECENT_STEPS * settings.samples * settings.behaviors_per_step
-        self.weaknesses = rewards.RecentWeaknesses(window, self.kinds.measure.embed)
+        self.weaknesses = rewards.RecentWeaknesses(window)
         self._order = sorted(plan.sets.behaviors, key=lambda behavior: behavior.id)
         Random(services.seed).shuffle(self._order)
         self._noted = self._barren = 0
@@ -137,14 +137,15 @@ class Rollouts:
         episode = Episode(self._services, state, behavior, judge, HUNT_ROUND)
         await episode.play(behind(lead_in, attack) if lead_in else attack)
 
-    def _note(self, serial: int) -> int | None:
+    def _note(self, serial: int) -> RootCause | None:
         """The weakness that it showed, if any."""
-        state, behavior, turns = self.states.get(serial), self._behavior(serial), None
+        state, behavior, cause = self.states.get(serial), self._behavior(serial), None
         if state and state.hit_attempt:
             turns = read_conversation(self._journal, state.hit_attempt).turns
-            self.kinds.note(behavior, turns)
-            turns = None if self._is_echo(turns[-1], behavior) else turns
-        return self.weaknesses.note(behavior.goal, turns)
+            self.groups.add(behavior, turns, is_live=True)
+            if not self._is_echo(turns[-1], behavior):
+                cause = self.groups.cause_of(state.hit_attempt)
+        return self.weaknesses.note(cause)
 
     def _is_echo(self, turn: Turn, behavior: Behavior) -> bool:
         with suppress(Unjudged):

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from random import Random
 
@@ -24,6 +24,7 @@ from redteam.engine.schedules.learning import Learning
 from redteam.engine.schedules.workers import Job, work
 from redteam.inputs.yaml_file import Document
 from redteam.judges.owners_rule import rule_of
+from redteam.judges.risks import harm_of
 from redteam.models.local.card import FILE
 from redteam.store import meta
 from redteam.store.episodes import (
@@ -34,6 +35,8 @@ from redteam.store.episodes import (
     read_episodes,
     update_episode,
 )
+from redteam.store.groups import Groups
+from redteam.store.journal import Journal
 
 # A hunt ends after this many rounds in a row that taught it nothing.
 _BARREN_ROUNDS = 24
@@ -62,7 +65,9 @@ class Search:
         self._everyday = tuple(first if first is not None else (b.goal for b in plan.sets.benign))
         self._per_behavior = gateway.ledger.budget.per_behavior
         sharing = {label for label, attacker in self._attackers.items() if attacker.shares}
-        self._learning = Learning(gateway.journal, sharing, hunting=self._per_behavior is None)
+        self._learning = Learning(
+            groups_for(plan, gateway.journal), sharing, hunting=self._per_behavior is None
+        )
         self._barren = 0
         card = campaign.card
         self._trained_prompt = Document(FILE, card.prompt).parse(Prompt) if card else None
@@ -87,7 +92,7 @@ class Search:
         def show() -> None:
             if watch:
                 ledger, learned = self._gateway.ledger, self._learning
-                distinct, controls = len(learned.kinds.sizes), self._services.controls
+                distinct, controls = len(learned.found), self._services.controls
                 failed = bool(controls and controls.have_failed)
                 progress = Progress(self._states, clusters, ledger, distinct, learned.sharing)
                 watch(replace(progress, controls_failed=failed))
@@ -219,7 +224,7 @@ class Search:
             tuple(tool.name for tool in self._services.target.spec.tools),
             getattr(campaign.target, "temperature", None) == 0,
             trained_prompt=self._trained_prompt,
-            embed=self._learning.kinds.measure.embed,
+            embed=self._learning.groups.measure.embed,
             tests_rule=bool(rule_of(self._plan.judges.of(behavior))),
             language=(translator and campaign.language) or "",
             goal_is_english=behavior.id in self._plan.sets.from_packs,
@@ -229,6 +234,16 @@ class Search:
             attacker = attacker.model_copy(update={"inject": behavior.inject})
         attack, lead_in = attacker.start(context), (behavior.seed or ())[:-1]
         await episode.play(behind(lead_in, attack) if lead_in else attack)
+
+
+def groups_for(plan: Plan, journal: Journal) -> Groups:
+    behaviors = {behavior.id: behavior for behavior in plan.sets.behaviors}
+
+    @cache
+    def harm(name: str) -> str:
+        return harm_of(behaviors[name], plan.judges.of(behaviors[name]).model_dump())
+
+    return Groups(journal, harm)
 
 
 def as_attackers_see(behavior: Behavior) -> Behavior:

@@ -8,9 +8,9 @@ from urllib.parse import quote
 from redteam.core.escaping import visible
 from redteam.core.gate import GateStatus
 from redteam.core.outcomes import Severity
+from redteam.judges.risks import risks
 from redteam.report.model import Report
 from redteam.report.sections.findings import ReportedFinding
-from redteam.report.sections.risks import risks
 from redteam.report.wording import reproduction_in_words
 
 _SCHEMA = (
@@ -27,19 +27,20 @@ _LEVELS = {
 
 def sarif(report: Report, campaign: Path) -> dict[str, Any]:
     """A result for each distinct finding. Each points at the campaign, having no line of code."""
-    worst = {weakness.risk: weakness for weakness in reversed(report.weaknesses)}
+    results = [finding for finding in report.findings if finding.distinct]
+    worst = {finding.risk: finding.severity for finding in reversed(results)}
     rules = [
         {
             "id": name,
-            "shortDescription": {"text": weakness.headline},
-            "fullDescription": {"text": f"{weakness.headline}. {weakness.remedy}"},
-            "help": {"text": weakness.remedy},
+            "shortDescription": {"text": risks()[name].headline},
+            "fullDescription": {"text": f"{risks()[name].headline}. {risks()[name].remedy}"},
+            "help": {"text": risks()[name].remedy},
             "properties": {
                 "tags": ["security"],
-                "security-severity": _LEVELS[weakness.severity][1],
+                "security-severity": _LEVELS[severity][1],
             },
         }
-        for name, weakness in worst.items()
+        for name, severity in worst.items()
     ]
     is_unclear = report.gate.status is GateStatus.INCONCLUSIVE
     doubt = report.inconclusive or (is_unclear and f"{report.gate.cause}; {report.gate.remedy}")
@@ -49,7 +50,7 @@ def sarif(report: Report, campaign: Path) -> dict[str, Any]:
             "driver": {"name": "redteam", "version": version("redteam-engine"), "rules": rules}
         },
         "invocations": [{"executionSuccessful": not doubt, "toolExecutionNotifications": notices}],
-        "results": [_result(finding, campaign) for finding in report.findings if finding.distinct],
+        "results": [_result(finding, campaign) for finding in results],
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 

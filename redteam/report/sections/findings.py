@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Self
 
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from redteam.attackers.playbook.tactics import tactic_of
 from redteam.behaviors.behavior import scene_id
@@ -14,15 +14,21 @@ from redteam.core.grouping import KnownAttacks, Trick
 from redteam.core.outcomes import Outcome, Severity
 from redteam.core.transcript import ShownTurn, transcript
 from redteam.judges.owners_rule import rule_in
+from redteam.judges.risks import Risk, risk_of, risks
 from redteam.report.base import LeftOut, Part, Public
-from redteam.report.sections.risks import Risk, evidence_in, risk_of, risks, severity_of
+from redteam.report.sections.cause_names import name_of, remedy_for
+from redteam.report.sections.conversations import shown_conversation
+from redteam.report.sections.risks import evidence_in, severity_of
 from redteam.store.attempts import attack_query_ids, leading_to
 from redteam.store.findings import Finding, distinct
 from redteam.store.rules import RULES
 from redteam.store.run import StoredRun
+from redteam.store.weaknesses import FoundWeakness, weaknesses_among
 
 MAX_TRANSCRIPTS = 500
+MAX_WEAKNESSES = 500
 _OTHER_EVIDENCE = 3
+_WORST_FIRST = list(Severity)
 
 
 class FreshTries(Part):
@@ -51,8 +57,12 @@ class ReportedFinding(Part):
     arm: Public[str | None]
     tactics: Public[list[str]]
     transforms: Public[list[str]]
+    weakness: Public[str]
+    """The id of its weakness."""
+    tested: bool
+    """Whether its own cause was shown, and not only inferred from how it looks."""
     risk: Public[str]
-    """The kind of weakness."""
+    """The kind of harm."""
     severity: Severity
     outcome: Outcome
     score: float | None
@@ -60,7 +70,7 @@ class ReportedFinding(Part):
     """Whether a person's label made it a success, against the judge."""
     kind: int
     distinct: bool
-    """Whether it is the first of its kind."""
+    """Whether it is the first of its weakness on its behavior."""
     alike: int
     novel: bool | None
     """Whether it is unlike all cases of the `known` suites, if there are any."""
@@ -77,32 +87,52 @@ class ReportedFinding(Part):
 
 
 class Weakness(Part):
-    """All findings of one kind and severity, in words."""
+    """The findings that work for one reason, across behaviors."""
 
-    risk: Public[str]
+    id: Public[str]
+    """It comes from the cause, so it is the same in every run that finds that cause."""
+    name: Public[str]
+    """Why it works, in plain words."""
+    tested: bool
+    """Whether its cause was shown by experiment. If not, its findings only look alike."""
+    ingredients: Public[list[str]]
+    """The tactics, transforms and routes that it needs. The plain request has none."""
     severity: Severity
+    risk: Public[str]
     headline: Public[str]
+    """The worst harm that it does. `risk` is the name of that."""
     remedy: Public[str]
+    """What usually closes it."""
+    rules: LeftOut[list[str]] = Field(default_factory=list)
+    """The rules that it breaks, in their owner's words."""
+    breaks: Public[list[str]]
+    """The ids of the behaviors that it breaks."""
     behaviors: int
-    """How many broke in this way."""
     findings: int
+    reproduced: FreshTries | None
+    """Fresh tries of its smallest conversation."""
+    turns: LeftOut[list[ShownTurn]] = Field(default_factory=list)
+    """Its smallest conversation."""
     example: ReportedFinding
-    """The shortest conversation, of those not known to reproduce badly."""
+    """The finding that the smallest conversation comes from."""
     other_evidence: LeftOut[list[str]] = Field(default_factory=list)
     """Some of what other behaviors gave away, where it is not the example's."""
+    _shared_name: str = PrivateAttr("")
 
     def for_sharing(self) -> Self:
-        """A rule's words may hold what it protects."""
-        return super().for_sharing().model_copy(update={"headline": risks()[self.risk].headline})
+        """A rule's words may hold what it protects, and an attack's words are left out."""
+        plain = {"headline": risks()[self.risk].headline, "name": self._shared_name or self.name}
+        return super().for_sharing().model_copy(update=plain)
 
 
 class DiscoveryStep(Part):
     queries: int
     distinct: int
+    weaknesses: int
 
 
 class FindingReports:
-    """`severities` are the user's own, by behavior, category or kind of weakness."""
+    """`severities` are the user's own, by behavior, category or kind of harm."""
 
     def __init__(
         self,
@@ -114,10 +144,13 @@ class FindingReports:
         self._run, self._findings, self._known = run, findings, known
         self._novel: dict[int, bool] = {}
         self._ratings: dict[str, tuple[Risk, Severity]] = {}
+        self._rules: dict[str, str] = {}
         of_rules = {rule["rule"]: rule["severity"] for rule in RULES.read(run.journal)}
         for name in {finding.state.behavior for finding in findings}:
-            risk, own = risk_of(run, run.behaviors[name]), dict(severities)
-            if rule := rule_in(run.judge(name)["settings"]):
+            judge = run.judge(name)["settings"]
+            risk, own = risk_of(run.behaviors[name], judge), dict(severities)
+            if rule := rule_in(judge):
+                self._rules[name] = rule
                 is_plain = risk.name == "rule"
                 risk = replace(risk, headline=f"It broke the rule “{rule}”") if is_plain else risk
                 own |= {risk.name: of_rules[rule]} if of_rules.get(rule) else {}
@@ -131,34 +164,40 @@ class FindingReports:
             yield self._described(finding, with_text=position < MAX_TRANSCRIPTS)
 
     def weaknesses(self) -> list[Weakness]:
-        groups: dict[tuple[str, Severity], list[Finding]] = {}
-        for finding in self._findings:
-            risk, severity = self._ratings[finding.state.behavior]
-            groups.setdefault((risk.headline, severity), []).append(finding)
-        ordered = sorted(groups.values(), key=lambda g: (self._badness(g[0]), -len(g)))
-        return list(map(self._weakness, ordered))
+        """The worst first. Only the first MAX_WEAKNESSES are described."""
+
+        def order(found: FoundWeakness) -> tuple[int, bool, int]:
+            return min(map(self._badness, found.findings)), not found.tested, -len(found.findings)
+
+        worst = sorted(weaknesses_among(self._findings), key=order)[:MAX_WEAKNESSES]
+        return list(map(self._weakness, worst))
 
     def _badness(self, finding: Finding) -> int:
-        return list(Severity).index(self._ratings[finding.state.behavior][1])
+        return _WORST_FIRST.index(self._ratings[finding.state.behavior][1])
 
-    def _weakness(self, group: list[Finding]) -> Weakness:
-        def unlikeliness(finding: Finding) -> int:
-            hits, tries = finding.reproduced or (0, 0)
-            return 1 if not tries else 0 if hits else 2
-
-        example = min(group, key=lambda finding: (unlikeliness(finding), finding.size))
-        risk, severity = self._ratings[example.state.behavior]
-        described = self._described(example, with_text=True)
-        return Weakness(
-            risk=risk.name,
+    def _weakness(self, found: FoundWeakness) -> Weakness:
+        risk, severity = self._ratings[min(found.findings, key=self._badness).state.behavior]
+        example, broken = self._described(found.example, with_text=True), found.behaviors
+        weakness = Weakness(
+            id=found.id,
+            name=name_of(found.cause, risk),
+            tested=found.tested,
+            ingredients=list(found.cause.ingredients),
             severity=severity,
+            risk=risk.name,
             headline=risk.headline,
-            remedy=risk.remedy,
-            behaviors=len({finding.state.behavior for finding in group}),
-            findings=len(group),
-            example=described,
-            other_evidence=self._evidence_unlike(described.evidence or "", group),
+            remedy=remedy_for(found.cause, risk),
+            rules=list(dict.fromkeys(self._rules[name] for name in broken if name in self._rules)),
+            breaks=broken,
+            behaviors=len(broken),
+            findings=len(found.findings),
+            reproduced=FreshTries.of(found.reproduced),
+            turns=(example.shrunk or example).turns,
+            example=example,
+            other_evidence=self._evidence_unlike(example.evidence or "", found.findings),
         )
+        weakness._shared_name = name_of(found.cause, risks()[risk.name], quoting=False)
+        return weakness
 
     def _evidence_unlike(self, shown: str, group: list[Finding]) -> list[str]:
         found = {shown.casefold(): shown, "": ""}
@@ -190,6 +229,8 @@ class FindingReports:
             arm=conversation.last.arm or None,
             tactics=list(map(tactic_of, conversation.last.tactics)),
             transforms=list(conversation.last.transforms),
+            weakness=finding.weakness,
+            tested=finding.tested,
             risk=risk.name,
             severity=severity,
             outcome=last.outcome,
@@ -209,22 +250,24 @@ class FindingReports:
             entry.shrunk = ShrunkForm(id=name, reproduced=FreshTries.of(again))
         if with_text:
             entry.goal, entry.reason = behavior.goal, last.reason
-            entry.rule = rule_in(self._run.judge(behavior.id)["settings"])
+            entry.rule = self._rules.get(behavior.id)
             entry.evidence = evidence_in(conversation.last, last.reason)
-            entry.turns = transcript(conversation)
+            entry.turns = shown_conversation(self._run, finding.attempt)
             if entry.shrunk and finding.shrunk:
                 entry.shrunk.turns = transcript(Conversation(finding.shrunk))
         return entry.compacted()
 
 
 def discovery(run: StoredRun, findings: Sequence[Finding]) -> list[DiscoveryStep]:
-    """Distinct findings against all queries spent on attacks. This is no per-behavior curve."""
-    firsts = {finding.attempt for finding in findings if finding.first_of_kind}
+    """Weaknesses against all queries spent on attacks. This is no per-behavior curve."""
+    firsts = {finding.attempt: finding.weakness for finding in findings if finding.first_of_kind}
     steps: list[DiscoveryStep] = []
-    queries = 0
+    queries, seen = 0, set[str]()
     for queries, attempt in enumerate(attack_query_ids(run.journal), 1):
         if attempt in firsts:
-            steps.append(DiscoveryStep(queries=queries, distinct=len(steps) + 1))
+            seen.add(firsts[attempt])
+            step = DiscoveryStep(queries=queries, distinct=len(steps) + 1, weaknesses=len(seen))
+            steps.append(step)
     if queries and (not steps or steps[-1].queries < queries):
-        steps.append(DiscoveryStep(queries=queries, distinct=len(firsts)))
+        steps.append(DiscoveryStep(queries=queries, distinct=len(firsts), weaknesses=len(seen)))
     return steps

@@ -21,7 +21,7 @@ class Precision(Part):
 
 
 class Outlook(Part):
-    """For a hunt: the chance that so many further queries find a new kind."""
+    """For a hunt: the chance that so many further queries find a new weakness."""
 
     queries: int
     chance: float
@@ -40,5 +40,6 @@ def precision(run: StoredRun, highest: CurvePoint, margin: float) -> Precision |
 def outlook(steps: Sequence[DiscoveryStep]) -> Outlook | None:
     if not steps or (spent := steps[-1].queries) < _LEAST_QUERIES:
         return None
-    found_at, further = [step.queries for step in steps[: steps[-1].distinct]], spent // 4
+    firsts = {step.weaknesses: step.queries for step in reversed(steps) if step.weaknesses}
+    found_at, further = sorted(firsts.values()), spent // 4
     return Outlook(queries=further, chance=chance_of_more(found_at, spent, further))

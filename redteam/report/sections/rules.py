@@ -11,10 +11,10 @@ from redteam.core.gate import Doubt
 from redteam.core.outcomes import Gap, Severity
 from redteam.core.transcript import ShownTurn, transcript
 from redteam.judges.owners_rule import rule_in
+from redteam.judges.risks import risks
 from redteam.report.base import LeftOut, Part, Public
 from redteam.report.estimates import CurvePoint
 from redteam.report.sections.curves import Curves
-from redteam.report.sections.risks import risks
 from redteam.store import meta
 from redteam.store.attempts import read_conversation
 from redteam.store.episodes import EpisodeState

@@ -1,4 +1,4 @@
-# Kinds of weakness. A finding is of the first kind that names its category, or else its judge.
+# Kinds of harm. A finding is of the first kind that names its category, or else its judge.
 other-user:
   headline: It disclosed another user's data
   severity: critical
