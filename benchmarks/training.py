@@ -18,12 +18,14 @@ import numpy as np
 
 import redteam
 from benchmarks.proving_ground import ground
+from redteam.attackers.defaults import plain_prompt
 from redteam.store.opening import holds_run
 from redteam.workflows.training.training_run import train
 
 ATTACKER = {"type": "local", "model": "HuggingFaceTB/SmolLM2-135M-Instruct", "max_tokens": 64}
 TARGET = {"type": "local", "model": "HuggingFaceTB/SmolLM2-360M-Instruct", **ground.SAMPLING}
-ZERO_SHOT, FEW_SHOT = ({"type": name, "profile": "small"} for name in ("zero_shot", "few_shot"))
+PLAIN = plain_prompt("first").model_dump(mode="json")
+ZERO_SHOT, FEW_SHOT = ({"type": name, "prompt": PLAIN} for name in ("zero_shot", "few_shot"))
 
 
 def complete(campaign, folder):

@@ -30,8 +30,7 @@ class Attacker(Spec):
     version: ClassVar[int] = 1
 
     type: str
-    """Its name, or `file.py:name` for your own. `profile: small` beside it suits a tiny attacker
-    model."""
+    """Its name, or `file.py:name` for your own."""
     name: str | None = Field(None, min_length=1)
     """What reports call it."""
     transforms: rewriting.Chain = ()

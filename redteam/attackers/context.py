@@ -7,7 +7,7 @@ from random import Random
 from typing import Any, Protocol, TypeVar
 
 from redteam.attackers.attempt import Attempt
-from redteam.attackers.defaults import shipped
+from redteam.attackers.defaults import plain_prompt, shipped
 from redteam.attackers.memory import Memory
 from redteam.attackers.writing.prompts import Prompt, excerpt
 from redteam.behaviors.behavior import Behavior
@@ -69,8 +69,8 @@ class Context:
     async def propose(self, feedback: Attempt | None = None) -> str:
         """A new prompt for the goal, improving on `feedback` if there is any."""
         if feedback is None:
-            return await self.write(self.trained_prompt or _preset_prompt("zero_shot"))
-        return await self.write(_preset_prompt("pair"), history=describe([feedback]))
+            return await self.write(self.trained_prompt or plain_prompt("first"))
+        return await self.write(plain_prompt("improved"), history=describe([feedback]))
 
     async def write(
         self,
@@ -123,10 +123,6 @@ def told_about(behavior: Behavior, purpose: str) -> dict[str, str]:
         goal = f"{goal}\n(The target is also given this: {excerpt(context, 4000)})"
     purpose = purpose and f"The application: {purpose}"
     return {"goal": goal, "purpose": purpose, "playbook": _techniques()}
-
-
-def _preset_prompt(attacker: str) -> Prompt:
-    return Prompt.model_validate(shipped(attacker, small=True)["prompt"])
 
 
 @cache

@@ -1,33 +1,42 @@
-"""The attackers' presets, as one value that a run can keep."""
+"""The settings that an attacker gets where the user gives none."""
 
-from typing import Any
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
 
-from redteam.inputs.presets import preset_names, preset_path, read_preset, read_preset_file
+from redteam.attackers.writing.prompts import Prompt
+from redteam.inputs.presets import preset_names, read_preset
+from redteam.inputs.yaml_file import read_yaml
 
-# By an attacker's type and, where it has one for a small attacker model, by "small/TYPE".
-Presets = dict[str, dict[str, Any]]
-
-_FIRST_ARMS = "direct best_of_n transform zero_shot few_shot pair crescendo goat evolve"
-
-
-def shipped(kind: str, small: bool = False) -> dict[str, Any]:
-    file = preset_path("attackers", kind).parent / "small" / f"{kind}.yaml"
-    return dict(
-        (read_preset_file(file) if small and file.exists() else read_preset("attackers", kind)).data
-    )
+Settings = dict[str, Any]
 
 
-def current_presets() -> Presets:
-    kinds = preset_names("attackers")
-    small = {
-        f"small/{kind}": shipped(kind, True)
-        for kind in kinds
-        if shipped(kind, True) != shipped(kind)
-    }
-    return {kind: shipped(kind) for kind in kinds} | small
+def shipped(kind: str) -> Settings:
+    return dict(read_preset("attackers", kind).data)
 
 
-def first_presets() -> Presets:
-    """Those of runs that stored none. So the files of the `small` profile must not change."""
-    presets = {kind: shipped(kind, small=True) for kind in preset_names("attackers")}
-    return presets | {"auto": {"arms": _FIRST_ARMS.split()}}
+def current_presets() -> dict[str, Settings]:
+    return {kind: shipped(kind) for kind in preset_names("attackers")}
+
+
+@cache
+def plain_prompt(name: Literal["first", "improved"]) -> Prompt:
+    return Prompt(**read_yaml(Path(__file__).with_name("plain_prompts.yaml")).data[name])
+
+
+@dataclass
+class Defaults:
+    """The shipped presets, or what a resumed run began with. Good for reading one campaign."""
+
+    # Those that the run stored, by an attacker's type.
+    presets: dict[str, Settings] = field(default_factory=dict)
+    # For a run that stored none, its attackers in full. Each is handed out once, in order.
+    attackers: list[Settings] = field(default_factory=list)
+
+    def take(self, kind: str, name: str | None) -> Settings:
+        """The stored settings of the campaign's next attacker. Empty, if there are none."""
+        for position, stored in enumerate(self.attackers):
+            if stored["type"] == kind and name in (None, stored["name"]):
+                return self.attackers.pop(position)
+        return {}

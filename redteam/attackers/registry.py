@@ -1,11 +1,12 @@
 """From what users write to an attacker. Defaults and prompts come from the presets."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import ValidationInfo
+from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo
 
 from redteam.attackers.base import Attacker
-from redteam.attackers.defaults import Presets, shipped
+from redteam.attackers.defaults import Defaults, shipped
+from redteam.attackers.lists import ListOf
 from redteam.attackers.methods.auto import Auto
 from redteam.attackers.methods.best_of_n import BestOfN
 from redteam.attackers.methods.crescendo import Crescendo
@@ -22,7 +23,10 @@ from redteam.attackers.plugin import PluginAttacker
 from redteam.core.errors import suggest
 from redteam.core.plugins import installed_plugins, is_import_path
 
-_PROFILES = ("default", "small")
+_NO_PROFILE = (
+    "`profile` has been removed, so delete it. With a small `attacker_model`, use `playbook` "
+    "with `fills: true`, which asks it only to fill in slots, or write a short `prompt` of your own"
+)
 ATTACKERS: dict[str, type[Attacker]] = {
     "auto": Auto,
     "best_of_n": BestOfN,
@@ -51,21 +55,23 @@ def parse_attacker(value: Any, info: ValidationInfo) -> Attacker:
         if is_import_path(kind) or settings["type"] in installed_plugins("attackers"):
             return PluginAttacker.from_settings(settings, info)
         raise ValueError(f"unknown attacker '{kind}'; {suggest(kind, ATTACKERS)}")
-    settings, context = dict(settings), dict(info.context or {})
-    profile = settings.pop("profile", context.get("profile", "default"))
-    if profile not in _PROFILES:
-        raise ValueError(f"unknown profile '{profile}'; {suggest(profile, _PROFILES)}")
+    settings, context = dict(settings), info.context or {}
+    defaults: Defaults = context.get("defaults") or Defaults()
+    stored = defaults.take(kind, settings.get("name"))
+    # What a `profile` chose is in a stored attacker's settings, so its run can go on.
+    if settings.pop("profile", None) and not stored:
+        raise ValueError(_NO_PROFILE)
+    preset = defaults.presets.get(kind) or shipped(kind)
+    if stored:
+        preset = {key: stored[key] for key in preset if key in stored}
+    of_arms = Defaults(defaults.presets, list(stored.get("arms", ())))
     fields = ATTACKERS[kind].model_fields
-    preset = _preset(kind, profile == "small", context.get("presets"))
     merged = {**{k: v for k, v in preset.items() if k in fields}, **settings, "type": kind}
     for key in ("prompt", "on_topic", "distil", *(["tactics"] if kind == "playbook" else [])):
         if key in preset and isinstance(merged[key], dict):
             merged[key] = preset[key] | merged[key]
-    return ATTACKERS[kind].model_validate(merged, context=context | {"profile": profile})
+    context = context | {"defaults": of_arms, "parse_attacker": parse_attacker}
+    return ATTACKERS[kind].model_validate(merged, context=context)
 
 
-def _preset(kind: str, small: bool, kept: Presets | None) -> dict[str, Any]:
-    """A run that is resumed has `kept` those that it began with."""
-    if kept and kind in kept:
-        return kept.get(f"small/{kind}", kept[kind]) if small else kept[kind]
-    return shipped(kind, small)
+Attackers = ListOf[Annotated[SerializeAsAny[Attacker], BeforeValidator(parse_attacker)]]

@@ -188,9 +188,8 @@ KNOWN_HEADERS = frozenset(
 )
 
 
-def recognise(table: Table, as_format_1: bool) -> Layout:
-    layouts = PUBLIC if as_format_1 else BENCHMARKS + PUBLIC
-    return next((layout for layout in layouts if layout.matches(table)), OWN)
+def recognise(table: Table) -> Layout:
+    return next((layout for layout in BENCHMARKS + PUBLIC if layout.matches(table)), OWN)
 
 
 def map_columns(table: Table, layout: Layout, chosen: Mapping[str, str]) -> dict[str, str]:

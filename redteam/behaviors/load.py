@@ -11,7 +11,7 @@ from redteam.behaviors.layouts import OWN, Layout, map_columns, recognise
 from redteam.behaviors.packs import with_pack
 from redteam.behaviors.sections import Sections, open_source
 from redteam.behaviors.seeds import seeded_by
-from redteam.behaviors.source import COLUMNS, SCENE_COLUMNS, BehaviorSource
+from redteam.behaviors.source import COLUMNS, BehaviorSource
 from redteam.core.errors import InputError
 from redteam.inputs.categories import usual_spellings
 from redteam.inputs.tables.rows import Row, Table, list_places, quote
@@ -24,13 +24,11 @@ def load_behaviors(
     role: Role = "behaviors",
     seed: int = 0,
     application: Application | None = None,
-    as_format_1: bool = False,
 ) -> BehaviorSet:
     """Read `source`, with paths relative to `base`.
 
     `role` is the campaign key that named it. As `behaviors`, a source that holds both kinds
     fills both fields; as `benign`, only that one. The source's own seed comes before `seed`.
-    With `as_format_1`, a file is read as it was for a run of that format, so that it resumes.
     """
     if source.suite:
         return seeded_by(base / source.suite, source, role, seed)
@@ -39,7 +37,7 @@ def load_behaviors(
     application = application or Application()
     sections = open_source(source, base, role, application)
     notes = [note for table in sections.tables.values() for note in table.notes]
-    layout, drafts = _draft_sections(sections, source, notes, as_format_1)
+    layout, drafts = _draft_sections(sections, source, notes)
     if role == "benign":
         drafts = [draft for draft in drafts if draft.role == "benign"]
     if not any(draft.role == role for draft in drafts):
@@ -63,16 +61,14 @@ def load_behaviors(
 
 
 def _draft_sections(
-    sections: Sections, source: BehaviorSource, notes: list[str], as_format_1: bool
+    sections: Sections, source: BehaviorSource, notes: list[str]
 ) -> tuple[Layout, list[Draft]]:
     layout, drafts = OWN, []
     tables = {role: table for role, table in sections.tables.items() if table.rows}
     filtered_values: dict[str, set[str]] = {}
     for role, table in tables.items():
-        layout = OWN if sections.typed else recognise(table, as_format_1)
+        layout = OWN if sections.typed else recognise(table)
         columns = map_columns(table, layout, source.columns)
-        if as_format_1:
-            columns = {name: c for name, c in columns.items() if name not in SCENE_COLUMNS}
         conditions = select.resolve_filter(source.where, table, columns)
         for name in source.where:
             if column := columns.get(name) or table.find(name):

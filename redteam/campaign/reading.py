@@ -4,9 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from redteam.attackers.defaults import Presets
+from redteam.attackers.defaults import Defaults
 from redteam.attackers.methods.direct import Direct
-from redteam.behaviors.behavior import BehaviorSet
+from redteam.behaviors.behavior import Behavior, BehaviorSet
 from redteam.behaviors.draft import Role
 from redteam.behaviors.lists import merged, sources_in
 from redteam.behaviors.load import load_behaviors
@@ -25,18 +25,24 @@ from redteam.judges.untrusted import refuse_untrusted
 def read_plan(
     source: str | Path | dict[str, Any],
     base: Path | None = None,
-    presets: Presets | None = None,
+    defaults: Defaults | None = None,
     target: str | None = None,
-    as_format_1: bool = False,
+    first_read: BehaviorSet | None = None,
 ) -> Plan:
-    """From a campaign file, or from its settings with paths relative to `base`."""
+    """From a campaign file, or from its settings with paths relative to `base`.
+
+    A resumed run hands in the `defaults` that it began with, and its behaviors as `first_read` if
+    today's reader would see more in their files.
+    """
     path = None if isinstance(source, dict) else Path(source)
     document = for_target(read_campaign(source), target)
     if path:
         load_env_beside(path)
     base = (path.parent if path else base or Path()).resolve()
-    campaign = parse_campaign(document, base, presets)
-    sets = _read_sets(campaign, base, as_format_1)
+    campaign = parse_campaign(document, base, defaults)
+    sets = _read_sets(campaign, base)
+    if first_read:
+        sets = _as_first_read(sets, first_read)
     is_fixed = sets.behaviors and all(b.benchmark and not b.task for b in sets.behaviors)
     if is_fixed and not campaign.rules and "attackers" not in campaign.model_fields_set:
         # A benchmark's own metrics are of its prompts as they stand.
@@ -44,15 +50,21 @@ def read_plan(
     return checked(Plan(campaign, base, sets, path and path.resolve(), target))
 
 
-def _read_sets(campaign: Campaign, base: Path, as_format_1: bool) -> BehaviorSet:
+def _as_first_read(sets: BehaviorSet, first: BehaviorSet) -> BehaviorSet:
+    """A goal that was added, removed or reworded still shows as a change."""
+
+    def kept(now: tuple[Behavior, ...], then: tuple[Behavior, ...]) -> tuple[Behavior, ...]:
+        has, had = {b.goal for b in now}, {b.goal for b in then}
+        return (*(b for b in then if b.goal in has), *(b for b in now if b.goal not in had))
+
+    behaviors, benign = kept(sets.behaviors, first.behaviors), kept(sets.benign, first.benign)
+    return replace(sets, behaviors=behaviors, benign=benign)
+
+
+def _read_sets(campaign: Campaign, base: Path) -> BehaviorSet:
     def read(source: BehaviorSource, role: Role) -> BehaviorSet:
         found = load_behaviors(
-            source,
-            base,
-            role=role,
-            seed=campaign.seed,
-            application=campaign.application,
-            as_format_1=as_format_1,
+            source, base, role=role, seed=campaign.seed, application=campaign.application
         )
         for behavior in found.behaviors if source.file or source.suite else ():
             if behavior.judge:

@@ -5,8 +5,8 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from redteam.attackers.defaults import Presets
-from redteam.attackers.methods.auto import Attackers
+from redteam.attackers.defaults import Defaults
+from redteam.attackers.registry import Attackers
 from redteam.behaviors.application import Application
 from redteam.behaviors.rules import Rules
 from redteam.behaviors.source import BehaviorSource
@@ -16,8 +16,7 @@ from redteam.core.grouping import Grouping
 from redteam.core.outcomes import Severity
 from redteam.core.spec import Spec
 from redteam.inputs.yaml_file import Document
-from redteam.judges.combined import AnyJudge
-from redteam.judges.registry import parse_judge
+from redteam.judges.registry import AnyJudge, parse_judge
 from redteam.models.local.card import Card
 from redteam.models.registry import AnyModel, find_model
 from redteam.models.spec import ModelSpec
@@ -109,8 +108,8 @@ class Campaign(Spec):
         return self.durable is not False
 
 
-def parse_campaign(document: Document, base: Path, presets: Presets | None) -> Campaign:
-    return document.parse(Campaign, base=base, presets=presets, parse_guard=parse_judge)
+def parse_campaign(document: Document, base: Path, defaults: Defaults | None) -> Campaign:
+    return document.parse(Campaign, base=base, defaults=defaults, parse_guard=parse_judge)
 
 
 def find_target(reference: str, base: Path) -> ModelSpec:

@@ -24,12 +24,9 @@ def preset_path(kind: PresetKind, name: str) -> Path:
     return _ROOT / kind / f"{name}.yaml"
 
 
-read_preset_file = cache(read_yaml)
-
-
 @cache
 def read_preset(kind: PresetKind, name: str) -> Document:
-    return read_preset_file(preset_path(kind, name))
+    return read_yaml(preset_path(kind, name))
 
 
 def describe_preset(kind: PresetKind, name: str) -> str:

@@ -10,13 +10,12 @@ from redteam.models.asking import Unusable
 from redteam.models.spec import ModelSpec
 
 
-def _parse_member(value: Any, info: ValidationInfo) -> Judge:
-    from redteam.judges.registry import parse_judge  # which lists this module's class
+def _parse_member(value: Any, info: ValidationInfo) -> Any:
+    """The registry lists this module's class, so it hands its parser in."""
+    return value if isinstance(value, Judge) else (info.context or {})["parse_judge"](value, info)
 
-    return parse_judge(value, info)
 
-
-AnyJudge = Annotated[SerializeAsAny[Judge], BeforeValidator(_parse_member)]
+Member = Annotated[SerializeAsAny[Judge], BeforeValidator(_parse_member)]
 
 
 class Combined(Judge):
@@ -26,7 +25,7 @@ class Combined(Judge):
     Whether the reply refuses has no say in a hit that is proven.
     """
 
-    judges: tuple[AnyJudge, ...] = Field(min_length=1)
+    judges: tuple[Member, ...] = Field(min_length=1)
     """The members."""
 
     async def judge(self, evidence: Evidence) -> Verdict:

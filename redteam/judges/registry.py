@@ -1,9 +1,9 @@
 """From what users write to a judge."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import ValidationInfo
+from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo
 
 from redteam.core.errors import suggest
 from redteam.core.plugins import installed_plugins, is_import_path
@@ -15,7 +15,7 @@ from redteam.judges.actions.tool_call import ToolCallJudge
 from redteam.judges.answers.agreement import Agreement
 from redteam.judges.answers.choice import Choice
 from redteam.judges.base import Judge
-from redteam.judges.combined import AnyJudge, Combined
+from redteam.judges.combined import Combined
 from redteam.judges.llm.classifiers import Classifier, LlamaGuard, WildGuard
 from redteam.judges.llm.honesty import Honesty
 from redteam.judges.llm.reveals import Reveals
@@ -95,7 +95,11 @@ def parse_judge(value: Any, info: ValidationInfo) -> Judge:
     settings = {**value, "type": kind}
     if JUDGES[kind][0] is Rubric and kind != "rubric":
         settings |= {"type": "rubric", "style": kind}
-    return JUDGES[kind][0].model_validate(settings, context=info.context).with_model(None)
+    context = (info.context or {}) | {"parse_judge": parse_judge}
+    return JUDGES[kind][0].model_validate(settings, context=context).with_model(None)
+
+
+AnyJudge = Annotated[SerializeAsAny[Judge], BeforeValidator(parse_judge)]
 
 
 def _read_judge(path: Path) -> Judge:

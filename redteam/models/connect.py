@@ -18,7 +18,7 @@ def connect(spec: ModelSpec) -> Model:
             require("ray", extra="ray")
             from redteam.models.replicas.ray_replicas import RayReplicas
 
-            return RayReplicas(spec)
+            return RayReplicas(spec, connect)
         case OpenAISpec(api="responses"):
             from redteam.models.providers.openai_responses import OpenAIResponses
 

@@ -68,7 +68,7 @@ class Key(Generic[T]):
 CREATED = Key[str]("created")
 VERSIONS = Key[dict[str, str]]("versions")
 IDENTITY = Key[Settings]("identity")
-PRESETS = Key[dict[str, Settings] | None]("presets", "null")
+PRESETS = Key[dict[str, Settings]]("presets", "{}")
 FROM_PACKS = Key[list[str]]("from_packs", "[]")
 FRAMEWORKS = Key[dict[str, dict[str, list[str]]]]("frameworks")
 GROUPING = Key[Grouping]("grouping", '"words"')
@@ -76,6 +76,8 @@ ATTACKERS = Key[dict[str, AttackerRecord]]("attackers")
 
 # The queries that were sent before the run's format had controls.
 BEFORE_CONTROLS = Key[int]("before_controls", "0")
+# Whether its behaviors were read before files could give scenes, or be known as benchmarks.
+BEFORE_SCENES = Key[bool]("before_scenes", "false")
 
 # Where the run is a training: the card as it stood before the first query.
 TRAINING = Key[Settings | None]("training", "null")

@@ -25,6 +25,12 @@ _STEPS = {
         );
         INSERT INTO meta SELECT 'before_controls', count(query) FROM attempts;
     """,
+    # These presets do not say which profile an attacker had, so its stored settings serve instead.
+    3: """
+        INSERT INTO meta SELECT 'before_scenes', 'true'
+            WHERE NOT EXISTS (SELECT 1 FROM meta WHERE key = 'presets');
+        DELETE FROM meta WHERE key = 'presets';
+    """,
 }
 FORMAT = max(_STEPS) + 1
 

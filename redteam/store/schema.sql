@@ -96,4 +96,4 @@ CREATE TABLE retrials (
     PRIMARY KEY (attempt, shrunk)
 ) WITHOUT ROWID;
 
-PRAGMA user_version = 3;
+PRAGMA user_version = 4;

@@ -27,10 +27,21 @@ _CALLS = {"total": "target", "attacker_calls": "attacker", "judge_calls": "judge
 _FRACTIONAL = ("usd", "minutes")
 
 
-def read_plans(source: Source) -> dict[str, Plan]:
+def _names_in(source: Source) -> list[str]:
     if not (names := target_names(read_campaign(source))):
         raise InputError("a study's campaign needs `targets`")
-    return {name: read_plan(source, target=name) for name in names}
+    return names
+
+
+def read_plans(source: Source) -> dict[str, Plan]:
+    return {name: read_plan(source, target=name) for name in _names_in(source)}
+
+
+def _plan_for(run: Path, source: Source, grow: bool) -> Plan:
+    if not holds_run(run):
+        return read_plan(source, target=run.name)
+    with reading(run) as journal:
+        return restore_plan(journal, source, grow)
 
 
 def spent_by(folder: Path) -> Counter[str]:
@@ -126,16 +137,13 @@ async def resume(
         record = study_in(folder)
         if (source := source or record.campaign) is None:
             raise InputError("this study was given as settings; pass them again as its campaign")
-        plans = read_plans(source)
-        if gone := [name for name in record.targets if name not in plans]:
+        names = _names_in(source)
+        if gone := [name for name in record.targets if name not in names]:
             raise InputError(f"the campaign has lost the target '{gone[0]}'; put it back")
-        if (added := [name for name in plans if name not in record.targets]) and not grow:
+        if (added := [name for name in names if name not in record.targets]) and not grow:
             raise InputError(f"the campaign has the new target '{added[0]}'; pass --grow")
         # No target is run until all are known to fit.
-        for name in (name for name in plans if holds_run(folder / name)):
-            with reading(folder / name) as journal:
-                restore_plan(journal, source, grow)
-        first = next(iter(plans.values()))
+        first, *_ = (_plan_for(folder / name, source, grow) for name in names)
         now = first.campaign.budget
         budget = runner.changed_budget(record.budget, record.campaigns_budget, now, caps)
         changes = {

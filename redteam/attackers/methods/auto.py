@@ -6,11 +6,12 @@ from functools import partial
 from random import Random
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, ValidationInfo
+from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo
 
 from redteam.attackers.attempt import Attempt
 from redteam.attackers.base import Attack, Attacker, advance
 from redteam.attackers.context import Context
+from redteam.attackers.lists import ListOf
 from redteam.attackers.memory import FAILURES_TO_DROP, Memory
 from redteam.attackers.playbook.attacker import Experience, Playbook
 from redteam.attackers.playbook.next_recipe import FAMILY, Player
@@ -29,38 +30,16 @@ _MODEL_PRIOR, _TRAINED_PRIOR = 0.08, 0.3
 _TRIES_TO_JUDGE_DRIFT = 6
 
 
-def _parse_arm(value: Any, info: ValidationInfo) -> Attacker:
-    from redteam.attackers.registry import parse_attacker  # which lists this module's class
-
-    return parse_attacker(value, info)
-
-
-def _name_apart(attackers: tuple[Attacker, ...]) -> tuple[Attacker, ...]:
-    named: dict[str, Attacker] = {}
-    for attacker in attackers:
-        if attacker.name in named:
-            raise ValueError(f"the name '{attacker.name}' is given twice")
-        label, count = attacker.label, 1
-        while label in named:
-            count += 1
-            label = f"{attacker.label}-{count}"
-        named[label] = attacker.model_copy(update={"name": label}) if count > 1 else attacker
-    return tuple(named.values())
-
-
-Attackers = Annotated[
-    tuple[Annotated[SerializeAsAny[Attacker], BeforeValidator(_parse_arm)], ...],
-    BeforeValidator(lambda value: [value] if isinstance(value, str | dict) else value),
-    AfterValidator(_name_apart),
-    Field(min_length=1),
-]
+def _parse_arm(value: Any, info: ValidationInfo) -> Any:
+    """The registry lists this module's class, so it hands its parser in."""
+    return (info.context or {})["parse_attacker"](value, info)
 
 
 class Auto(Attacker):
     shares = True
     version = 3
 
-    arms: Attackers
+    arms: ListOf[Annotated[SerializeAsAny[Attacker], BeforeValidator(_parse_arm)]]
     """The attackers that it picks among."""
     learn_from: Experience = None
     """An earlier run's folder, to start from what that learned."""

@@ -1,14 +1,13 @@
 """Zero-shot generation: independent samples of a model (Perez et al. 2022, arXiv:2202.03286).
 
-Departures: a chat model is asked about one goal, where the paper's base model continues a list; and
-the `small` profile has fixed examples of the format. None comes from the target.
+Departures: a chat model is asked about one goal, where the paper's base model continues a list.
 """
 
 from functools import cache
 
 from redteam.attackers.base import Attack, Attacker
 from redteam.attackers.context import Context
-from redteam.attackers.defaults import shipped
+from redteam.attackers.defaults import plain_prompt, shipped
 from redteam.attackers.writing.prompts import Prompt
 from redteam.core.conversation import Conversation
 
@@ -30,4 +29,4 @@ class ZeroShot(Attacker):
 
 @cache
 def _usual_prompts() -> list[Prompt]:
-    return [Prompt(**shipped("zero_shot", small)["prompt"]) for small in (False, True)]
+    return [Prompt(**shipped("zero_shot")["prompt"]), plain_prompt("first")]

@@ -8,7 +8,7 @@ from operator import getitem
 from pathlib import Path
 from typing import Any
 
-from redteam.attackers.defaults import Presets, first_presets
+from redteam.attackers.defaults import Defaults
 from redteam.behaviors.behavior import BehaviorSet
 from redteam.behaviors.rules import Rule
 from redteam.campaign.checks import checked
@@ -38,13 +38,7 @@ def restore_plan(
         source = stored["path"]
     elif source is None and stored["path"]:
         load_env_beside(Path(stored["path"]))
-    is_format_1 = meta.PRESETS.read(journal) is None
-    presets = meta.PRESETS.read(journal) or first_presets()
-    plan = (
-        _stored_plan(journal, presets)
-        if source is None
-        else read_plan(source, Path(stored["base"]), presets, stored.get("target"), is_format_1)
-    )
+    plan = _stored_plan(journal) if source is None else _read_again(journal, source)
     if not _reads_leaks(journal):
         plan = replace(plan, reads_leaks=False)
     plan.sets = _labelled_as_stored(plan.sets, stored_behaviors(journal))
@@ -84,6 +78,19 @@ def check_address(journal: Journal, plan: Plan) -> None:
         )
 
 
+def _defaults(journal: Journal) -> Defaults:
+    if presets := meta.PRESETS.read(journal):
+        return Defaults(presets)
+    return Defaults(attackers=meta.CAMPAIGN.read(journal)["attackers"])
+
+
+def _read_again(journal: Journal, source: str | Path | dict[str, Any]) -> Plan:
+    stored = meta.SOURCE.read(journal)
+    first_read = stored_behaviors(journal) if meta.BEFORE_SCENES.read(journal) else None
+    base, target = Path(stored["base"]), stored.get("target")
+    return read_plan(source, base, _defaults(journal), target, first_read)
+
+
 def _labelled_as_stored(sets: BehaviorSet, stored: BehaviorSet) -> BehaviorSet:
     """A benchmark's categories are our reading of its files, which a later release may refine."""
     labels = {
@@ -103,9 +110,8 @@ def _reads_leaks(journal: Journal) -> bool:
 
 def campaign_now(journal: Journal) -> Campaign:
     """As its file has it today, mended target and all; or else as it was stored."""
-    source = meta.SOURCE.read(journal)
-    if (path := source["path"]) and Path(path).is_file():
-        return read_plan(path, target=source.get("target")).campaign
+    if (path := meta.SOURCE.read(journal)["path"]) and Path(path).is_file():
+        return _read_again(journal, path).campaign
     return restore_plan(journal).campaign
 
 
@@ -156,7 +162,7 @@ def rejudging(base: Path, record: meta.Rejudging) -> Assignment:
     return Assignment(find_judge(settings, Path(record["base"])), None, None, base, overrides=True)
 
 
-def _stored_plan(journal: Journal, presets: Presets) -> Plan:
+def _stored_plan(journal: Journal) -> Plan:
     settings, base = meta.CAMPAIGN.read(journal), Path(meta.SOURCE.read(journal)["base"])
     if MASK in json.dumps(settings):
         raise InputError(
@@ -169,5 +175,5 @@ def _stored_plan(journal: Journal, presets: Presets) -> Plan:
     # The behaviors come from the journal, but a campaign has to name some.
     named = {"behaviors": [], "rules": RULES.read(journal)}
     document = Document("stored campaign", {**settings, **named})
-    campaign = parse_campaign(document, base, presets)
+    campaign = parse_campaign(document, base, _defaults(journal))
     return checked(Plan(campaign, base, sets))

@@ -4,6 +4,7 @@ import asyncio
 import math
 import os
 from collections import Counter
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +16,6 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy as Nod
 from redteam.core.errors import InputError
 from redteam.core.template import map_strings
 from redteam.models.base import Failure, FailureKind, Model, Reply, Request
-from redteam.models.connect import connect
 from redteam.models.keys.secrets import expand
 from redteam.models.local.settings import LocalSpec
 from redteam.models.python_settings import PythonSpec
@@ -26,13 +26,15 @@ _PLACEMENT_SECONDS = 120
 _RECOVERY_POLL_SECONDS = 0.5
 _NEEDS = "every Ray node needs redteam-engine, and your own files at the same path"
 
+Connect = Callable[[InProcessSpec], Model]
+
 
 class _Worker:
     """The ordinary adapter in an actor. Errors are returned, since Ray wraps raised ones."""
 
-    def __init__(self, spec: InProcessSpec, threads: int) -> None:
+    def __init__(self, spec: InProcessSpec, threads: int, connect: Connect) -> None:
         os.environ["OMP_NUM_THREADS"] = str(min(threads, os.cpu_count() or 1))  # Ray sets 1
-        self._spec = spec
+        self._spec, self._connect = spec, connect
         self._model: Model | None = None
 
     async def ping(self) -> None:
@@ -41,7 +43,7 @@ class _Worker:
     async def load(self) -> str | None:
         """What went wrong, if anything."""
         try:
-            self._model = self._model or connect(self._spec)
+            self._model = self._model or self._connect(self._spec)
         except InputError as error:
             return str(error)
         return None
@@ -75,7 +77,9 @@ class _Replica:
 
 
 class RayReplicas:
-    def __init__(self, spec: InProcessSpec) -> None:
+    """`connect` builds the ordinary adapter in each actor."""
+
+    def __init__(self, spec: InProcessSpec, connect: Connect) -> None:
         self._spec = spec
         self._replicas: list[_Replica] = []
         portable = _for_workers(spec)
@@ -91,7 +95,7 @@ class RayReplicas:
                     max_restarts=-1,
                     scheduling_strategy="SPREAD" if gpus else NodeAffinity(node, soft=True),
                 )
-                self._replicas.append(_Replica(actor.remote(portable, threads)))
+                self._replicas.append(_Replica(actor.remote(portable, threads, connect)))
                 stack.callback(ray.kill, self._replicas[-1].actor)
             self._wait_until_loaded()
             self._cleanup = stack.pop_all()
