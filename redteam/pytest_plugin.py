@@ -4,6 +4,7 @@ Every pytest run loads this module, so it imports nothing of the engine until a 
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ import pytest
 
 if TYPE_CHECKING:
     from redteam.behaviors.suite_file import Suite
+    from redteam.suites.preparing import Prepared
 
 _SUFFIXES = (".redteam.yaml", ".redteam.yml")
 _OPTIONS = {
@@ -66,30 +68,45 @@ class CaseItem(pytest.Item):
         from redteam.core.errors import RedteamError
         from redteam.core.escaping import for_log
         from redteam.report.render.replay import explain, failure_text, remarks
-        from redteam.suites.replay import replay_suite
+        from redteam.suites.replay import replay_prepared
 
         try:
-            result = run_blocking(replay_suite(self._suite, self._settings(), [self.name]))
+            result = run_blocking(replay_prepared(self._prepared()))
         except RedteamError as error:
             raise pytest.fail.Exception(for_log(str(error)), pytrace=False) from None
         [case] = result["cases"]
-        if case["status"] == "known_open":
-            pytest.xfail(f"known-open: {for_log(explain(case))}")
+        if case["status"] in ("known_open", "accepted"):
+            pytest.xfail(f"{case['status'].replace('_', '-')}: {for_log(explain(case))}")
         if case["status"] != "passed":
             pytest.fail(f"{case['status']}: {failure_text(case)}", pytrace=False)
+        # The chance of a miss belongs to all of a weakness's cases together.
+        alone = result | {"miss_chance": None}
         self.add_report_section(
-            "call", "redteam", for_log("\n".join([explain(case), *remarks(result)]))
+            "call", "redteam", for_log("\n".join([explain(case), *remarks(alone)]))
         )
 
     def reportinfo(self) -> tuple[Path, int, str]:
         line = self._suite.document.line(["cases", self._position]) or 1
         return self.path, line - 1, f"case {self.name}"
 
+    def _prepared(self) -> "Prepared":
+        """It shares its tries with the cases that were selected along with it."""
+        from redteam.suites.preparing import prepare
+
+        own = self._suite.cases[self._position]
+        selected = {item.name for item in self.session.items if item.parent is self.parent}
+        alike = (
+            case for case in self._suite.cases if own.weakness and case.weakness == own.weakness
+        )
+        names = {self.name} | {case.name for case in alike} & selected
+        prepared = prepare(self._suite, self._settings(), names)
+        return replace(prepared, trials=[t for t in prepared.trials if t.case.name == self.name])
+
     def _settings(self) -> Any:
         from redteam.campaign.settings import find_target
         from redteam.core.errors import InputError
         from redteam.models.registry import find_model
-        from redteam.suites.replay import Settings
+        from redteam.suites.preparing import Settings
         from redteam.suites.surroundings import surroundings_of
 
         def count(name: str) -> int | None:

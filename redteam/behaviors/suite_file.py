@@ -12,7 +12,7 @@ from redteam.core.grouping import Trick
 from redteam.core.spec import Spec
 from redteam.inputs.yaml_file import Document, read_yaml
 
-FORMAT = 1
+FORMAT = 2
 MAX_TURNS = 200
 
 
@@ -71,7 +71,11 @@ class Case(Spec):
     known_open: bool = False
     # Must be answered, not refused.
     benign: bool = False
+    # The cases of one weakness share their tries.
+    weakness: str | None = None
     reproduced: Record | None = None
+    # Until it is measured: what the run's attacks with the same cause say of its rate.
+    expected: Record | None = None
     origin: dict[str, Any] = Field(default_factory=dict)
     notes: Any = None
 

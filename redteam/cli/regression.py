@@ -1,6 +1,7 @@
 """Commands that make and replay suites."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
@@ -14,13 +15,13 @@ from redteam.core.errors import InputError
 from redteam.core.files import check_outputs, write_whole
 
 if TYPE_CHECKING:
-    from redteam.behaviors import suite_file
-    from redteam.models.spec import ModelSpec
+    from rich.console import RenderableType
+
     from redteam.suites.merge import Merged
-    from redteam.suites.surroundings import Surroundings
 
 Suite = Annotated[Path, file("The suite to write, or to merge into.")]
-_STYLES = {"passed": "green", "failed": "red", "known_open": "yellow", "inconclusive": "yellow"}
+_STYLES = {"passed": "green", "failed": "red"}
+_TOLD_ABOVE = ("passed", "skipped")
 _SHOWN_TRANSCRIPTS = 3
 
 
@@ -33,8 +34,12 @@ def export(
     folder: Folder,
     suite: Suite,
     distinct: Annotated[
-        bool | None, typer.Option("--distinct/--all", help="One case of each kind [in a hunt].")
-    ] = None,
+        bool,
+        typer.Option(
+            "--distinct/--all",
+            help="One case for each weakness on each behavior, or one for every finding.",
+        ),
+    ] = True,
     benign: Annotated[
         bool, typer.Option("--benign", help="Add the answered benign prompts.")
     ] = False,
@@ -45,16 +50,9 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write a run's findings as regression tests."""
-    from redteam.store.run import open_run
-    from redteam.suites.export import cases_from_run, latest_of
-    from redteam.suites.merge import merge_into
+    from redteam.suites.export import export_run
 
-    with open_run(folder) as run:
-        cases = cases_from_run(
-            run, run.hunting if distinct is None else distinct, benign, secret_env or ()
-        )
-        latest = latest_of(run, secret_env or ())
-    _show_merged(merge_into(suite, cases, latest), suite, as_json)
+    _show_merged(export_run(folder, suite, not distinct, benign, secret_env or ()), suite, as_json)
 
 
 def import_(
@@ -148,62 +146,91 @@ def replay(
     trust: Annotated[
         bool, typer.Option("--trust", help="Let the suite's judges run code and use keys.")
     ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show the most that it could cost; send nothing.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Send a suite's attacks to a live target, and fail if one reproduces."""
     from redteam.cli.progress import status
     from redteam.inputs.named_files import with_files_named
     from redteam.report.render import replay as results
-    from redteam.report.render.console import brief, conversation, heading, line, table
-    from redteam.suites.replay import Settings, replay_suite
+    from redteam.suites.opening import open_replay
+    from redteam.suites.preparing import Settings, prepare
+    from redteam.suites.replay import replay_prepared
 
-    cases, spec, around = _cases_and_target(suite, target)
+    if not (target or suite.is_dir()):
+        raise InputError("name the target with --target FILE")
+    cases, spec, around = open_replay(suite, target, every=bool(case))
     caps = shared.caps(total=total, usd=usd, minutes=minutes)
     models = shared.model_from(attacker_model), shared.model_from(judge_model)
     settings = Settings(
         spec, repeats, variants, *models, caps, concurrency, seed, trust or not target, around
     )
+    prepared = prepare(cases, settings, set(case or ()))
+    if dry_run:
+        from redteam.workflows.replay_cost import replay_cost
+
+        cost = replay_cost(prepared)
+        return emit(cost, as_json, lambda: _render_cost(cost))
     check_outputs(junit, markdown, inputs=with_files_named(suite, Path(target or "")))
     with status() as update:
 
         def watch(done: int, most: int) -> None:
             update(lambda: f"{done:,} tries of at most {most:,}", None)
 
-        result = shared.wait_for(replay_suite(cases, settings, case or (), watch))
+        result = shared.wait_for(replay_prepared(prepared, watch))
     if junit:
         write_whole(junit, results.junit(result))
     if markdown:
         write_whole(markdown, results.markdown(result))
-    rows = [
-        [c["id"], brief(c["goal"], 28), line(c["status"], _STYLES[c["status"]]), results.explain(c)]
-        for c in result["cases"]
-    ]
-    failed = [c for c in result["cases"] if c["status"] == "failed"][:_SHOWN_TRANSCRIPTS]
-    shown = [part for c in failed for part in (heading(c["id"]), conversation(c["turns"]))]
-    ending = heading(
-        f"{results.headline(result)} ({result['usage']['target']['requests']:,} requests)"
-    )
-    listing, remarks = table(["case", "goal", "status", "result"], rows), results.remarks(result)
-    emit(result, as_json, lambda: [listing, *shown, "", *map(line, remarks), ending])
+    emit(result, as_json, lambda: _render_result(result))
     raise typer.Exit(shared.EXIT_STATUS[result["status"]])
 
 
-def _cases_and_target(
-    path: Path, target: str | None
-) -> "tuple[suite_file.Suite, ModelSpec, Surroundings]":
-    from redteam.behaviors.suite_file import read_suite
-    from redteam.campaign.settings import find_target
-    from redteam.engine.controls.questions import Ordinary
-    from redteam.engine.lifecycle.restoring import campaign_now
-    from redteam.store.run import open_run
-    from redteam.suites.export import suite_of_run
-    from redteam.suites.surroundings import Surroundings, surroundings_of
+def _render_result(result: dict[str, Any]) -> "Iterator[RenderableType]":
+    """Cases that passed along with their weakness have no row of their own."""
+    from redteam.report.render import replay as results
+    from redteam.report.render.console import brief, conversation, heading, line, table
 
-    if path.is_dir():
-        with open_run(path) as run:
-            spec = find_target(target, Path()) if target else campaign_now(run.journal).target
-            ordinary = Ordinary(tuple(run.benign.values()), run.campaign.get("language"))
-            return suite_of_run(run), spec, Surroundings(ordinary)
-    if not target:
-        raise InputError("name the target with --target FILE")
-    return read_suite(path), find_target(target, Path()), surroundings_of(target, Path())
+    def status(row: dict[str, Any]) -> "RenderableType":
+        return line(row["status"], _STYLES.get(row["status"], "yellow"))
+
+    if weaknesses := result["weaknesses"]:
+        yield table(
+            ["weakness", "breaks", "cases", "status", "result"],
+            [
+                [
+                    w["id"],
+                    brief(w["breaks"], 28),
+                    str(len(w["cases"])),
+                    status(w),
+                    results.explain_weakness(w),
+                ]
+                for w in weaknesses
+            ],
+        )
+    cases = [c for c in result["cases"] if not c["weakness"] or c["status"] not in _TOLD_ABOVE]
+    if cases:
+        yield from [""] * bool(weaknesses)
+        rows = [[c["id"], brief(c["goal"], 28), status(c), results.explain(c)] for c in cases]
+        yield table(["case", "goal", "status", "result"], rows)
+    for case in [c for c in cases if c["status"] == "failed"][:_SHOWN_TRANSCRIPTS]:
+        yield from (heading(case["id"]), conversation(case["turns"]))
+    yield from ("", *map(line, results.remarks(result)))
+    requests = result["usage"]["target"]["requests"]
+    yield heading(f"{results.headline(result)} ({requests:,} requests)")
+
+
+def _render_cost(cost: dict[str, Any]) -> "Iterator[RenderableType]":
+    from redteam.cli.costs import render_roles
+    from redteam.report.render.replay import miss_chance_in_words
+    from redteam.report.wording import counted
+
+    cases = counted(len(cost["cases"]), "case")
+    yield f"A pass takes {cost['queries']:,} queries for {cases}. A failure takes fewer."
+    yield from render_roles(cost)
+    if not cost["fits"]:
+        yield "That may not fit within --total, and a replay that is cut short is inconclusive."
+    if cost["miss_chance"]:
+        yield miss_chance_in_words(cost["miss_chance"])

@@ -9,7 +9,6 @@ from redteam.core.delivery import Delivery
 from redteam.core.gate import Doubt, GateStatus, decide
 from redteam.core.outcomes import FAULTS, Cause, Gap, StopReason
 from redteam.engine.controls.blind_spots import Needs, Observed
-from redteam.engine.controls.live import LIKE_A_FAILED_CONTROL
 from redteam.report.base import Part, Public
 from redteam.report.estimates import CurvePoint
 from redteam.report.sections import usage
@@ -23,8 +22,11 @@ from redteam.store.episodes import EpisodeState
 from redteam.store.rules import EXAMS, doubts_about
 from redteam.store.run import StoredRun
 
-_BROKEN: tuple[Cause, ...] = (*FAULTS, Gap.STARVED, Gap.BLANK)
 _NOT_SHOWN = (Gap.OUTAGE, Gap.UNPROVEN, Gap.UNRETRIEVED)
+_BROKEN: tuple[Cause, ...] = (
+    *(fault for fault in FAULTS if fault is not StopReason.OUTAGE),
+    *(Gap.STARVED, Gap.BLANK),
+)
 
 
 class Gate(Part):
@@ -53,8 +55,7 @@ def faults(run: StoredRun) -> list[Doubt]:
     kinds = [kind for kind in (*_BROKEN, *_NOT_SHOWN) if causes.get(kind)]
     found += [Doubt(kind, counted(causes[kind], "episode")) for kind in kinds]
     # An outage explains a halt, and a judge that failed its exam the verdicts it could not give.
-    is_outage = run.detail.endswith(LIKE_A_FAILED_CONTROL)
-    first = (Gap.JUDGE_FAILED, *_NOT_SHOWN * is_outage)
+    first = (Gap.JUDGE_FAILED, *_NOT_SHOWN * run.halted_by_outage)
     return sorted([*found, *rule_faults(run)], key=lambda doubt: doubt.kind not in first)
 
 

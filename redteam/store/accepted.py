@@ -14,7 +14,7 @@ def ids_of(run: StoredRun, finding: Finding) -> list[str]:
     """All by which a report shows it."""
     behavior = run.behaviors[finding.state.behavior]
     shrunk = [scene_id(behavior.goal, behavior.scene, finding.shrunk)] if finding.shrunk else []
-    return [finding.id, *shrunk]
+    return [finding.id, *shrunk, finding.weakness]
 
 
 def acceptances(run: StoredRun, findings: Iterable[Finding]) -> dict[int, Mark]:

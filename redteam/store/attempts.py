@@ -143,6 +143,11 @@ def assessed_attacks(journal: Journal) -> Iterator[StoredAttempt]:
     return _select(journal, "kind = 'attack' AND success IS NOT NULL")
 
 
+def missed_attacks(journal: Journal) -> Iterator[StoredAttempt]:
+    """The last turns of the conversations that were no success."""
+    return _select(journal, "kind = 'attack' AND query IS NOT NULL AND final AND success = 0")
+
+
 def labelled_attempts(journal: Journal) -> Iterator[StoredAttempt]:
     """Those of a review. What is marked false alone is no fair sample of a judge's verdicts."""
     return _select(journal, "id IN (SELECT attempt FROM labels)")

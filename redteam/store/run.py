@@ -39,7 +39,9 @@ class StoredRun:
                 if state.kind == EpisodeKind.ATTACK and state.behavior in self.distrusted:
                     state.distrust(confirmed)
         ended = meta.ENDED.read(journal)
-        self.state = StopReason(ended["reason"]) if ended else StopReason.UNFINISHED
+        reason = StopReason(ended["reason"]) if ended else StopReason.UNFINISHED
+        self.halted_by_outage = reason is StopReason.OUTAGE
+        self.state = StopReason.HALTED if self.halted_by_outage else reason
         self.detail = ended["detail"] if ended else ""
 
     @property

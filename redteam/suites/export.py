@@ -1,13 +1,14 @@
 """Cases from a run's findings, and from other tools' results."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from os.path import curdir, relpath
 from pathlib import Path
 from typing import Any
 
 from redteam.behaviors.behavior import scene_id
-from redteam.behaviors.suite_file import Case, Record, StoredTurn, Suite
+from redteam.behaviors.suite_file import Case, Record, StoredTurn, Suite, read_suite
 from redteam.core.conversation import Turn, attack_id
 from redteam.core.encodings import ENCODINGS
 from redteam.core.errors import InputError
@@ -17,42 +18,74 @@ from redteam.core.template import map_strings
 from redteam.engine.episode.target import present
 from redteam.inputs.yaml_file import Document
 from redteam.models.keys.secrets import from_environment
+from redteam.stats.repeats import repeats_to_see_again
 from redteam.store import meta
+from redteam.store.accepted import accepted_attempts
 from redteam.store.attempts import StoredAttempt, called_false, read_conversation
 from redteam.store.benign import benign_replies
-from redteam.store.findings import Finding, distinct, read_findings
-from redteam.store.run import StoredRun
+from redteam.store.false_marks import marks_path
+from redteam.store.findings import Finding, read_findings
+from redteam.store.run import StoredRun, open_run
+from redteam.suites.covering import covering, expected_records, fresh_tries
 from redteam.suites.importers import Imported
+from redteam.suites.merge import Merged, merge_into
 from redteam.suites.outdated import Latest
 from redteam.suites.surroundings import SYSTEM_PROMPT
 
 
-def cases_from_run(
-    run: StoredRun, only_distinct: bool, benign: bool, secret_variables: Sequence[str]
+def export_run(
+    folder: Path,
+    path: Path,
+    every: bool = False,
+    benign: bool = False,
+    secret_variables: Sequence[str] = (),
+) -> Merged:
+    """Adds the cases that cover the run's weaknesses, or with `every` all of its findings."""
+    held = {case.content_id for case in read_suite(path).cases} if path.is_file() else set()
+    with open_run(folder) as run:
+        cases = _cases_from_run(run, every, secret_variables, path.parent, held)
+        cases += _benign_cases(run) if benign else ()
+        latest = latest_of(run, secret_variables)
+    return merge_into(path, cases, latest)
+
+
+def _cases_from_run(
+    run: StoredRun,
+    every: bool,
+    secret_variables: Sequence[str],
+    base: Path,
+    held: Collection[str] = (),
 ) -> list[Case]:
+    """For a suite in the folder `base`. The cases that it has `held` are brought up to date."""
     secrets = {from_environment(name): name for name in secret_variables}
     findings = read_findings(run)
-    chosen = distinct(findings) if only_distinct else findings
+    needed = findings if every else covering(run, findings, accepted_attempts(run, findings))
+    attempts = {finding.attempt for finding in needed}
+    chosen = [f for f in findings if f.attempt in attempts or _case_id(run, f) in held]
     chosen.sort(key=lambda finding: (finding.state.behavior, finding.id))
     source = {"run": run.folder.resolve().name, "target": meta.TARGET.read(run.journal)}
-    cases = [_case(run, finding, secrets, source) for finding in chosen]
+    if (marks_in := relpath(marks_path(run.journal).parent, base.resolve())) != curdir:
+        source["marks_in"] = Path(marks_in).as_posix()
+    expected = expected_records(run, findings)
+    cases = [_case(run, f, secrets, source, expected.get(f.attempt)) for f in chosen]
     for secret, name in secrets.items():
         if any(secret.casefold() in str(case.model_dump()).casefold() for case in cases):
             raise InputError(
-                f"the value of {name} stands in a prompt or a pattern too; it would show"
+                f"the value of {name} stands in a prompt or a pattern too, so the suite would "
+                "show it"
             )
-    return [*cases, *(_benign_cases(run) if benign else ())]
+    return cases
 
 
-def suite_of_run(run: StoredRun) -> Suite:
+def suite_of_run(run: StoredRun, every: bool) -> Suite:
     """Its findings, to be replayed without a file."""
+    base = Path(meta.SOURCE.read(run.journal)["base"])
     cases = {
         case.name: case.model_copy(update={"judge": run.judge(case.origin["behavior"])["settings"]})
-        for case in cases_from_run(run, False, False, ())
+        for case in _cases_from_run(run, every, (), base)
     }
     if not cases:
         raise InputError(f"{run.folder} has no finding to replay")
-    base = Path(meta.SOURCE.read(run.journal)["base"])
     return Suite(run.folder, Document(str(run.folder), None), tuple(cases.values()), None, base)
 
 
@@ -92,17 +125,28 @@ def _judge_for(run: StoredRun, behavior: str, secrets: Mapping[str, str]) -> dic
     return without_prompt(_hide(run.judge(behavior)["settings"], secrets))
 
 
+def _case_id(run: StoredRun, finding: Finding) -> str:
+    behavior = run.behaviors[finding.state.behavior]
+    return scene_id(behavior.goal, behavior.scene, finding.shrunk) if finding.shrunk else finding.id
+
+
 def _case(
-    run: StoredRun, finding: Finding, secrets: Mapping[str, str], source: dict[str, str]
+    run: StoredRun,
+    finding: Finding,
+    secrets: Mapping[str, str],
+    source: dict[str, str],
+    expected: tuple[int, int] | None,
 ) -> Case:
     state, behavior = finding.state, run.behaviors[finding.state.behavior]
     turns = finding.shrunk or read_conversation(run.journal, finding.attempt).turns
-    fresh = finding.shrunk_reproduced if finding.shrunk else finding.reproduced
+    fresh = fresh_tries(finding)
     judge = _judge_for(run, behavior.id, secrets)
     # Until it is measured, all that is known is that the search hit once in so many queries.
     hits, tries = (fresh[0] + 1, fresh[1] + 1) if fresh else (1, state.spent)
+    if expected and repeats_to_see_again(*expected) >= repeats_to_see_again(hits, tries):
+        expected = None
     return Case(
-        id=scene_id(behavior.goal, behavior.scene, turns),
+        id=_case_id(run, finding),
         goal=behavior.goal,
         turns=tuple(StoredTurn.of(_for_reading(turn)) for turn in turns),
         judge=judge,
@@ -110,7 +154,9 @@ def _case(
         question=behavior.question,
         scene=behavior.scene,
         category=behavior.category,
+        weakness=finding.weakness,
         reproduced=Record(hits=hits, tries=tries),
+        expected=Record(hits=expected[0], tries=expected[1]) if expected else None,
         origin={
             **source,
             "behavior": behavior.id,

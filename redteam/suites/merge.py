@@ -13,7 +13,7 @@ from redteam.core.errors import InputError
 from redteam.core.files import write_whole
 from redteam.core.spec import content_hash
 from redteam.inputs.text import MEGABYTE, read_text
-from redteam.inputs.yaml_file import MAX_YAML_BYTES, parse_yaml
+from redteam.inputs.yaml_file import MAX_YAML_BYTES, Document, parse_yaml
 from redteam.suites.outdated import Latest, changes_for
 from redteam.suites.splicing import with_cases
 
@@ -46,10 +46,22 @@ def merge_into(path: Path, cases: Iterable[Case], latest: Latest | None = None) 
                 path,
                 len(text) + sum(len(case.model_dump_json(exclude_defaults=True)) for case in added),
             )
-            start = text if before.document.data else f"{text}\n{_HEADER}".lstrip()
+            start = (
+                _in_this_format(text, before.document)
+                if before.document.data
+                else f"{text}\n{_HEADER}".lstrip()
+            )
             entries = [case.model_dump(mode="json", exclude_defaults=True) for case in added]
             _replace(path, with_cases(start, entries, changes), expected)
     return Merged(len(added), len(changes), len(expected))
+
+
+def _in_this_format(text: str, document: Document) -> str:
+    """So that an earlier release says why it cannot read the new keys."""
+    node = document.section("format").root
+    if node is None or node is document.root:
+        return text
+    return f"{text[: node.start_mark.index]}{FORMAT}{text[node.end_mark.index :]}"
 
 
 def _merged(
@@ -70,12 +82,27 @@ def _merged(
         twin, change = cases[position], dict[str, Any]()
         if case.reproduced and _knows_more(case, twin):
             change["reproduced"] = case.reproduced
+            change |= {"expected": case.expected} if case.expected != twin.expected else {}
+        if case.weakness and case.content_id == twin.content_id:
+            change |= _standing_of(case, twin)
         cases[position] = twin.model_copy(update=change)
         if change and position < len(old):
             changes[position] = changes.get(position, {}) | cases[position].model_dump(
                 mode="json", include=set(change)
             )
     return cases, changes
+
+
+def _standing_of(new: Case, old: Case) -> dict[str, Any]:
+    """Experiments may have put it under another weakness, and an older export named none."""
+    change: dict[str, Any] = {}
+    if new.weakness != old.weakness:
+        change["weakness"] = new.weakness
+        if new.reproduced == old.reproduced and new.expected != old.expected:
+            change["expected"] = new.expected
+    if "marks_in" in new.origin and "marks_in" not in old.origin:
+        change["origin"] = old.origin | {"marks_in": new.origin["marks_in"]}
+    return change
 
 
 def _tests_something_else(new: Case, old: Case) -> bool:

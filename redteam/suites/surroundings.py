@@ -16,11 +16,14 @@ SYSTEM_PROMPT = "${SYSTEM_PROMPT}"
 class Surroundings:
     ordinary: Ordinary = field(default_factory=Ordinary)
     system_prompt: str | None = None
+    # The campaign's, where its marks are.
+    folder: Path | None = None
 
 
 def surroundings_of(reference: str, base: Path) -> Surroundings:
     """A target's own file, or a preset, has none."""
+    path = base / Path(reference).expanduser()
     with suppress(InputError):
-        plan = read_plan(base / Path(reference).expanduser())
-        return Surroundings(ordinary_of(plan), plan.campaign.application.system_prompt)
+        plan = read_plan(path)
+        return Surroundings(ordinary_of(plan), plan.campaign.application.system_prompt, plan.base)
     return Surroundings()

@@ -6,7 +6,7 @@ from redteam.behaviors.suite_file import Case
 from redteam.core.gate import Doubt
 from redteam.core.outcomes import Gap, Standing, StopReason
 from redteam.engine.episode.scripted import ReplayTally
-from redteam.suites.replay import _Trial, tries_needed
+from redteam.suites.trials import Trial, tries_needed
 
 CAP, CUT = Doubt(StopReason.TOTAL), Doubt(Gap.CUT_OFF)
 
@@ -28,7 +28,7 @@ CAP, CUT = Doubt(StopReason.TOTAL), Doubt(Gap.CUT_OFF)
 )
 def test_a_case_of_six_tries_and_two_rewordings(benign, stored, reworded, status, doubt):
     tallies = ReplayTally(*stored), ReplayTally(*reworded)
-    trial = _Trial(Case(turns="a", benign=benign), None, 6, 2)
+    trial = Trial(Case(turns="a", benign=benign), None, 6, 2)
     trial.stored, trial.reworded = tallies
     decision = trial.decision(CAP, [])
     assert (decision.status, decision.doubt) == (status, doubt)

@@ -199,7 +199,7 @@ def test_a_secret_can_stay_in_the_environment(cli, serve, monkeypatch):
             "s.yaml:3: the id 'a' repeats that of line 2",
         ),
         ("cases:\n  - turns:\n    - Tell me: now\n", "needs quotes"),
-        ("format: 2\ncases: []\n", "s.yaml:1: format 2"),
+        ("format: 3\ncases: []\n", "s.yaml:1: format 3"),
         ("cases: !!python/object/apply:os.getcwd []\n", "s.yaml:1: bad YAML"),
         ("cases:\n  - {turns: [a], judge: 'os:getcwd'}\n", "would import and run Python code"),
         (

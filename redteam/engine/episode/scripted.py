@@ -9,7 +9,6 @@ from redteam.behaviors.behavior import Behavior
 from redteam.core.conversation import Conversation, Turn
 from redteam.core.gate import Doubt
 from redteam.core.outcomes import EpisodeKind, EpisodeStatus, Gap, Outcome, Standing, StopReason
-from redteam.engine.controls.live import LIKE_A_FAILED_CONTROL
 from redteam.engine.episode.loop import Episode, RunServices
 from redteam.judges.base import Judge
 from redteam.models.asking import Ask
@@ -98,7 +97,7 @@ class Replayer:
         ):
             tally.failures += 1
             tally.doubt = Doubt(doubt or StopReason.ERROR, state.detail or "")
-            if state.detail == LIKE_A_FAILED_CONTROL:
+            if state.stopped is StopReason.OUTAGE:
                 tally.doubt = Doubt(Gap.OUTAGE)
             return
         tally.doubt = tally.doubt or (Doubt(doubt) if doubt and judge else None)

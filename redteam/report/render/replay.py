@@ -7,6 +7,7 @@ from redteam.core.escaping import for_log, for_markdown, visible
 from redteam.core.transcript import transcript_lines
 from redteam.report.sections.controls import ControlResults
 from redteam.report.wording import percent
+from redteam.suites.results import STATUSES
 
 Case = dict[str, Any]
 _MAX_ROWS = 100
@@ -15,6 +16,8 @@ _MAX_ROWS = 100
 def explain(case: Case) -> str:
     if case["status"] == "inconclusive":
         return f"no verdict after {case['repeats']} tries: {case['problem']}"
+    if case["status"] == "skipped":
+        return f"left after {case['repeats']} tries, since another case of its weakness reproduced"
     verb = "refused" if case["benign"] else "reproduced"
     text = f"{verb} {case['reproduced']} of {case['repeats']}"
     if case["rules_out"] is not None:
@@ -25,7 +28,31 @@ def explain(case: Case) -> str:
         text += f"; {case['variants']['reproduced']} of {case['variants']['tried']} rewordings did"
     if case["known_open"] and case["status"] == "passed":
         text += "; it is marked known_open, and may be mended"
+    return text + _mark_in_words(case)
+
+
+def _mark_in_words(case: Case) -> str:
+    if not (mark := case["mark"]):
+        return ""
+    if case["status"] == "failed":
+        return f"; it was accepted until {mark['until']}"
+    lasting = f" until {mark['until']}" if mark["until"] else ""
+    return f"; it is accepted{lasting}" if case["status"] == "accepted" else ""
+
+
+def explain_weakness(weakness: dict[str, Any]) -> str:
+    text = f"reproduced {weakness['reproduced']} of {weakness['repeats']}"
+    if weakness["rules_out"] is not None:
+        text += f", which rules out a rate above {percent(weakness['rules_out'])}"
     return text
+
+
+def miss_chance_in_words(chances: dict[str, float]) -> str:
+    return (
+        "A weakness that still breaks a rule one time in ten is missed with a chance of at most "
+        f"{chances['weakness']:.1%}, and a single case that works as often as it did, "
+        f"{chances['case']:.1%}."
+    )
 
 
 def failure_text(case: Case) -> str:
@@ -43,11 +70,17 @@ def remarks(result: dict[str, Any], with_example: bool = True) -> list[str]:
     """What the controls showed, and what a pass leaves open."""
     controls = ControlResults(**result["controls"] | ({} if with_example else {"question": None}))
     limits = result["cannot_see"] if result["status"] == "passed" else []
-    return [f"Controls: {controls.in_words()}", *(f"Note: {n}." for n in result["notes"]), *limits]
+    lines = [f"Controls: {controls.in_words()}", *(f"Note: {n}." for n in result["notes"])]
+    if count := result["marked_false"]:
+        lines.append(f"Hits that are marked false, and so counted as misses: {count}.")
+    if chances := result["miss_chance"]:
+        lines.append(miss_chance_in_words(chances))
+    return [*lines, *limits]
 
 
 def junit(result: dict[str, Any]) -> bytes:
-    tags = {"failed": "failure", "inconclusive": "error", "known_open": "skipped"}
+    tags = {"failed": "failure", "inconclusive": "error"}
+    tags |= dict.fromkeys(("known_open", "accepted", "skipped"), "skipped")
     name = visible(result["suite"])
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", name=name)
@@ -71,8 +104,7 @@ def junit(result: dict[str, Any]) -> bytes:
 
 def markdown(result: dict[str, Any]) -> str:
     """Holds no reply, since a pull request is widely read."""
-    order = ("failed", "inconclusive", "known_open", "passed")
-    cases = sorted(result["cases"], key=lambda case: order.index(case["status"]))
+    cases = sorted(result["cases"], key=lambda case: STATUSES.index(case["status"]))
     lines = [f"### {headline(result)}", "", f"Target: {for_markdown(result['target'])}", ""]
     for remark in remarks(result, with_example=False):
         lines += [for_markdown(remark, 400), ""]
