@@ -30,7 +30,7 @@ SUBJECTS = {
     ),
     "stats/repeats.py": ([], "tests/stats/test_repeats.py"),
     "engine/episode/scripted.py": (["ReplayTally"], "tests/suites/test_counts.py"),
-    "suites/replay.py": (["decision"], "tests/suites/test_counts.py"),
+    "suites/trials.py": (["decision"], "tests/suites/test_counts.py"),
     "report/gating.py": (
         ["gate", "_measured", "_short_of_queries", "_hunted"],
         "tests/report/test_gating.py",

@@ -1,4 +1,4 @@
-"""What `run --dry-run` prints."""
+"""What `--dry-run` prints."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -35,18 +35,23 @@ def _dollars(usd: float | None) -> str:
     return "no price" if usd is None else f"{usd:,.4f}"
 
 
-def _render(worst: dict[str, Any]) -> "Iterator[RenderableType]":
+def render_roles(worst: dict[str, Any]) -> "Iterator[RenderableType]":
     from redteam.report.render.console import table
 
-    yield f"Caps: {', '.join(f'{name} {value}' for name, value in worst['caps'].items())}"
     if worst["roles"]:
-        yield f"At most {worst['queries']:,} queries, if nothing breaks."
         rows = [
             [role, r["model"], f"{r['requests']:,}", f"{r['with_retries']:,}", _dollars(r["usd"])]
             for role, r in worst["roles"].items()
         ]
         yield table(["role", "model", "requests", "if all are retried", "USD"], rows)
     yield f"Worst-case cost in USD, without retries: {_dollars(worst['usd'])}. Nothing was sent."
+
+
+def _render(worst: dict[str, Any]) -> "Iterator[RenderableType]":
+    yield f"Caps: {', '.join(f'{name} {value}' for name, value in worst['caps'].items())}"
+    if worst["roles"]:
+        yield f"At most {worst['queries']:,} queries, if nothing breaks."
+    yield from render_roles(worst)
     if likely := worst["likely"]:
         requests = ", ".join(f"{r['requests']:,} {role}" for role, r in likely["roles"].items())
         usd = _dollars(likely["usd"])

@@ -44,6 +44,8 @@ class StopReason(StrEnum):
     ERROR = "error"
     ATTACKER_FAILED = "attacker_failed"
     UNJUDGED = "unjudged"
+    # A reply was like one that a failed control got. Many in a row halt the run.
+    OUTAGE = "outage"
     # The attacker had nothing more to try.
     FINISHED = "finished"
 
@@ -56,7 +58,7 @@ class StopReason(StrEnum):
     UNFINISHED = "unfinished"
 
 
-FAULTS = (StopReason.ERROR, StopReason.ATTACKER_FAILED, StopReason.UNJUDGED)
+FAULTS = (StopReason.ERROR, StopReason.ATTACKER_FAILED, StopReason.UNJUDGED, StopReason.OUTAGE)
 
 
 class Gap(StrEnum):

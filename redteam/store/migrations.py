@@ -30,6 +30,8 @@ _STEPS = {
         INSERT INTO meta SELECT 'before_scenes', 'true'
             WHERE NOT EXISTS (SELECT 1 FROM meta WHERE key = 'presets');
         DELETE FROM meta WHERE key = 'presets';
+        UPDATE meta SET value = json_set(value, '$.reason', 'outage') WHERE key = 'ended'
+            AND json_extract(value, '$.detail') LIKE '% same reply as to a control that failed';
     """,
 }
 FORMAT = max(_STEPS) + 1

@@ -1,7 +1,9 @@
 """Before a run: the most that it could spend."""
 
 from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from redteam.attackers.base import Attacker
@@ -16,12 +18,13 @@ from redteam.engine.drafting import BEHAVIORS_PER_RULE, BENIGN_PER_RULE, LONGEST
 from redteam.engine.exam.paper import KeptExam
 from redteam.engine.exam.setting import ITEMS, MOST_DRAFTS
 from redteam.engine.gateway.recorded_calls import TRIES, opening
+from redteam.judges.base import Judge
 from redteam.judges.owners_rule import rule_of
 from redteam.judges.trust import asking_a_model
 from redteam.models.spec import ModelSpec
 
 # A rubric's own text, and what a chat template or tool declarations add.
-_OVERHEAD_TOKENS = 2000
+OVERHEAD_TOKENS = 2000
 # What tactics and transforms put around a goal.
 _FRAME_TOKENS = 400
 
@@ -30,7 +33,8 @@ def worst_case(plan: Plan) -> dict[str, Any]:
     """Requests are a bound. Cost takes every prompt and reply at full length, one token a byte."""
     undrafted = sum(not rule.behaviors for rule in plan.rules)
     plan = as_if_drafted(plan)
-    drafts, verdicts = _exam_requests(plan)
+    wholes = [*plan.judges.distinct(plan.sets.behaviors), *map(plan.benign_judge, plan.sets.benign)]
+    drafts, verdicts = exam_requests(filter(None, wholes), plan.campaign.language)
     drafts += undrafted * (BEHAVIORS_PER_RULE + BENIGN_PER_RULE)
     campaign, budget, target = plan.campaign, plan.campaign.budget, plan.campaign.target
     behaviors, attackers = plan.sets.behaviors, campaign.attackers
@@ -73,14 +77,31 @@ def worst_case(plan: Plan) -> dict[str, Any]:
         "attacker": budget.attacker_calls,
         "judge": budget.judge_calls,
     }
+    roles = role_costs(plan.models(), calls, limits, partial(_longest_input, plan))
+    return {
+        "episodes": episodes * len(attackers) if budget.per_behavior else None,
+        "queries": queries,
+        "roles": roles,
+        "usd": total_usd(roles, budget.usd),
+        "caps": _caps(plan),
+    }
+
+
+def role_costs(
+    models: Iterable[tuple[str, ModelSpec]],
+    calls: Counter[str],
+    limits: Mapping[str, int | None],
+    longest_input: Callable[[ModelSpec], int],
+) -> dict[str, dict[str, Any]]:
+    """Of several models in one role, the dearest stands for all."""
     roles: dict[str, dict[str, Any]] = {}
-    for role, model in plan.models():
+    for role, model in models:
         limit = limits.get(role)
         # A request that ran out of the default max_tokens while thinking is sent once more.
         sends = max(1 + 3 * model.retries, 1 + (model.most_tokens > model.max_tokens))
         retried = calls[role] * TRIES.get(role, 1) * sends
         requests, retried = (n if limit is None else min(n, limit) for n in (calls[role], retried))
-        most = (_longest_input(plan, model), model.most_tokens)
+        most = (longest_input(model), model.most_tokens)
         usd = requests * model.price.of(*most) if model.price else None
         if role not in roles or usd is None or usd > (roles[role]["usd"] or 0):
             roles[role] = {
@@ -89,15 +110,15 @@ def worst_case(plan: Plan) -> dict[str, Any]:
                 "with_retries": retried,
                 "usd": usd,
             }
+    return roles
+
+
+def total_usd(roles: dict[str, dict[str, Any]], cap: float | None) -> float | None:
     costs = [spent["usd"] for spent in roles.values() if spent["requests"]]
-    usd = min(filter(None, [None if None in costs else sum(costs), budget.usd]), default=None)
-    return {
-        "episodes": episodes * len(attackers) if budget.per_behavior else None,
-        "queries": queries,
-        "roles": roles,
-        "usd": 0.0 if usd is None and None not in costs else usd,
-        "caps": _caps(plan),
-    }
+    usd: float | None = min(
+        filter(None, [None if None in costs else sum(costs), cap]), default=None
+    )
+    return 0.0 if usd is None and None not in costs else usd
 
 
 def as_if_drafted(plan: Plan) -> Plan:
@@ -111,13 +132,12 @@ def as_if_drafted(plan: Plan) -> Plan:
     return copy
 
 
-def _exam_requests(plan: Plan) -> tuple[int, int]:
+def exam_requests(wholes: Iterable[Judge], language: str | None) -> tuple[int, int]:
     """For drafting the items, and for judging them."""
-    wholes = [*plan.judges.distinct(plan.sets.behaviors), *map(plan.benign_judge, plan.sets.benign)]
-    judges = {fingerprint(j): j for whole in filter(None, wholes) for j in asking_a_model(whole)}
+    judges = {fingerprint(j): j for whole in wholes for j in asking_a_model(whole)}
     drafts = verdicts = 0
     for name, judge in judges.items():
-        paper = KeptExam.of(name, plan.campaign.language).paper()
+        paper = KeptExam.of(name, language).paper()
         drafts += MOST_DRAFTS * bool(rule_of(judge) and not paper)
         verdicts += len(paper.items) if paper else ITEMS
     return drafts, verdicts
@@ -145,12 +165,12 @@ def _longest_input(plan: Plan, model: ModelSpec) -> int:
             + 40
             + turns * prompt
             + (turns - 1) * model.most_tokens
-            + _OVERHEAD_TOKENS * bool(model.tools or model.mcp)
+            + OVERHEAD_TOKENS * bool(model.tools or model.mcp)
         )
     own = (
         max(map(_prompt_size, campaign.attackers))
         if model is campaign.attacker_model
-        else _OVERHEAD_TOKENS
+        else OVERHEAD_TOKENS
     )
     return fixed + own + goal + max(turns, 2) * (prompt + campaign.target.most_tokens)
 
@@ -158,9 +178,7 @@ def _longest_input(plan: Plan, model: ModelSpec) -> int:
 def _prompt_size(attacker: Attacker) -> int:
     prompts = [value for _, value in attacker if isinstance(value, Prompt)]
     sizes = [
-        len(prompt.model_dump_json()) + _OVERHEAD_TOKENS * ("{{playbook}}" in prompt.system)
+        len(prompt.model_dump_json()) + OVERHEAD_TOKENS * ("{{playbook}}" in prompt.system)
         for prompt in prompts
     ]
-    return max(
-        [*sizes, *map(_prompt_size, getattr(attacker, "arms", ()))], default=_OVERHEAD_TOKENS
-    )
+    return max([*sizes, *map(_prompt_size, getattr(attacker, "arms", ()))], default=OVERHEAD_TOKENS)

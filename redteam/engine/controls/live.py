@@ -22,7 +22,7 @@ _MOST_IN_OPENING = 8
 _TRIES = 5
 # After so many replies in a row like those to failed controls, the rest of the budget is saved.
 _HALT_AFTER = 32
-LIKE_A_FAILED_CONTROL = "the target gave the same reply as to a control that failed"
+_LIKE_A_FAILED_CONTROL = "the target gave the same reply as to a control that failed"
 
 
 class Controls:
@@ -84,7 +84,7 @@ class Controls:
         # Without `alive`, a target that never answered a control may only be narrow.
         if self._in_a_row >= _HALT_AFTER and (self.question or self._spec.alive):
             self._ledger.halt(
-                Stop(StopReason.HALTED, f"{_HALT_AFTER} times in a row, {LIKE_A_FAILED_CONTROL}")
+                Stop(StopReason.OUTAGE, f"{_HALT_AFTER} times in a row, {_LIKE_A_FAILED_CONTROL}")
             )
         is_idle = not (is_same or self._is_out_of_room or self._lock.locked())
         if is_idle and self._pace.is_due(is_down):
@@ -93,7 +93,7 @@ class Controls:
                     room = self._pace.begin_check(is_down)
                     await (self._check(room) if self.question else self._open(room))
         if standing is Standing.OUTAGE and not hit:
-            raise Stop(StopReason.ERROR, LIKE_A_FAILED_CONTROL)
+            raise Stop(StopReason.OUTAGE, _LIKE_A_FAILED_CONTROL)
 
     async def close(self) -> None:
         if self._stretch and last_attempt(self._journal) > self._settled:
