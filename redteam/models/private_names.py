@@ -1,11 +1,10 @@
 """Every use of another package's private names. Each is checked before it is relied on."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from importlib.metadata import version
 from pkgutil import resolve_name
 from typing import Any
-from unittest.mock import patch
 
 from redteam.core.errors import InputError
 
@@ -27,9 +26,20 @@ def _found(name: str) -> Any:
     )
 
 
-def _replaced(name: str, *value: Any) -> AbstractContextManager[Any]:
-    _found(name)
-    return patch(name, *value)
+def _replaced(name: str, value: Any) -> AbstractContextManager[None]:
+    original = _found(name)
+    path, _, attribute = name.rpartition(".")
+    owner = resolve_name(path)
+
+    @contextmanager
+    def meanwhile() -> Iterator[None]:
+        setattr(owner, attribute, value)
+        try:
+            yield
+        finally:
+            setattr(owner, attribute, original)
+
+    return meanwhile()
 
 
 def ray_on_loopback() -> AbstractContextManager[Any]:
@@ -39,7 +49,7 @@ def ray_on_loopback() -> AbstractContextManager[Any]:
 def ray_without_api_server() -> AbstractContextManager[Any]:
     """With the dashboard and usage statistics both off, that server still starts, and still asks
     three clouds' metadata services where it runs. Ray has no setting against that."""
-    return _replaced("ray._private.node.Node.start_api_server")
+    return _replaced("ray._private.node.Node.start_api_server", lambda *_, **__: None)
 
 
 def ray_without_worker_logs() -> AbstractContextManager[Any]:

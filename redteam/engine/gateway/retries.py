@@ -18,24 +18,13 @@ FIRST_BACKOFF_SECONDS = 0.25
 async def retrying(
     action: Callable[[], Awaitable[T]], fault: type[Exception], retries: int, ledger: Ledger
 ) -> T:
-    try:
-        return await action()
-    except fault as error:
-        # Most calls never fail, so tenacity is set up only now, and shown the first failure.
-        first = [error]
-
-    async def again() -> T:
-        if first:
-            raise first.pop()
-        return await action()
-
     return await tenacity.AsyncRetrying(
         retry=tenacity.retry_if_exception(lambda e: isinstance(e, fault) and _may_pass(e)),
         stop=lambda state: state.attempt_number > retries * _patience(_error(state)),
         wait=lambda state: _delay(_error(state), state.attempt_number),
         sleep=ledger.sleep,
         reraise=True,
-    )(again)
+    )(action)
 
 
 def _error(state: tenacity.RetryCallState) -> BaseException | None:

@@ -7,7 +7,6 @@ import socket
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from unittest.mock import patch
 from urllib.parse import urlsplit
 
 import ray
@@ -48,10 +47,16 @@ def on_this_machine_only() -> Iterator[None]:
     """A Ray started in here listens on loopback and contacts no other host."""
     settings = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
     with (
-        patch.dict(os.environ, settings),
+        ExitStack() as undo,
         private_names.ray_on_loopback(),
         private_names.ray_without_api_server(),
     ):
+        for name, value in settings.items():
+            if name in os.environ:
+                undo.callback(os.environ.update, {name: os.environ[name]})
+            else:
+                undo.callback(os.environ.pop, name, None)
+            os.environ[name] = value
         yield
 
 
