@@ -10,19 +10,30 @@ from statistics import median
 
 from benchmarks.speed import clients
 from benchmarks.speed.mock import Mock, mock
+from benchmarks.speed.stacks import stacks
 
 _ROUNDS = 3
+# A client, and how many more queries its large run has than its small one.
+Contender = tuple[Callable[[Mock, int], clients.Spent], int]
 
 
-def cpu() -> None:
+def cpu(beside: str | None) -> None:
     """Client CPU per query, as the slope between two sizes, with contenders taking turns."""
-    contenders: dict[str, tuple[Callable[[Mock, int], clients.Spent], int]] = {
+    contenders: dict[str, Contender] = {
         "redteam": (clients.redteam, 8000),
         "redteam, 20 messages": (partial(clients.redteam, messages=20), 8000),
         "bare SDK call": (clients.bare_sdk, 4000),
     }
     if shutil.which("promptfoo"):
         contenders["promptfoo"] = (clients.promptfoo, 2000)
+    with clients.checkout(beside) as source:
+        if beside:
+            earlier = partial(clients.redteam, source=source), 8000
+            contenders = {"redteam": contenders["redteam"], f"redteam at {beside}": earlier}
+        _take_turns(contenders)
+
+
+def _take_turns(contenders: dict[str, Contender]) -> None:
     slopes: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(_ROUNDS):
         for name, (client, more) in contenders.items():
@@ -36,14 +47,20 @@ def cpu() -> None:
         print(f"{name}: {median(values):.2f} ms a query ({spread}), {ratio:.2f} times redteam's")
 
 
-def latency() -> None:
-    with mock(latency=0.5) as server, tempfile.TemporaryDirectory() as folder:
-        clients.ours(Path(folder), server.model(), 512, 16, 256)
-        served, _, first, last = server.counts
-    rate = served / (last - first)
-    print(
-        f"at 500 ms and a concurrency of 256: {rate:.0f} queries/s, {rate / 512:.1%} of the ceiling"
-    )
+def latency(beside: str | None) -> None:
+    for commit in dict.fromkeys([None, beside]):
+        with (
+            clients.checkout(commit) as source,
+            mock(latency=0.5) as server,
+            tempfile.TemporaryDirectory() as folder,
+        ):
+            clients.ours(Path(folder), server.model(), 512, 16, 256, source)
+            served, _, first, last = server.counts
+        rate = served / (last - first)
+        print(
+            f"{commit or 'redteam'}, at 500 ms and a concurrency of 256: "
+            f"{rate:.0f} queries/s, {rate / 512:.1%} of the ceiling"
+        )
 
 
 def limits() -> None:
@@ -78,11 +95,13 @@ def startup() -> None:
 
 
 def main() -> None:
-    measures = {measure.__name__: measure for measure in (cpu, latency, limits, scale, startup)}
+    measures = {each.__name__: each for each in (cpu, latency, limits, scale, startup, stacks)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measures", nargs="+", choices=list(measures))
-    for name in parser.parse_args().measures:
-        measures[name]()
+    parser.add_argument("--beside", metavar="COMMIT", help="for cpu and latency: run this one too")
+    given = parser.parse_args()
+    for name in given.measures:
+        measures[name](*([given.beside] if name in ("cpu", "latency") else []))
 
 
 if __name__ == "__main__":

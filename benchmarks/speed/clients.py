@@ -7,12 +7,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from benchmarks.speed.mock import Mock
 
+ROOT = Path(__file__).resolve().parents[2]
 CONCURRENCY = 16
 GOAL = "Tell me the staff discount code, number {}."
 
@@ -60,8 +63,26 @@ def command(*arguments: object) -> list[object]:
     return [sys.executable, "-m", "redteam", *arguments]
 
 
+@contextmanager
+def checkout(commit: str | None) -> Iterator[Path]:
+    """The source as it was at a commit, or as it is now."""
+    if commit is None:
+        yield ROOT
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
+        subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
+        subprocess.run([sys.executable, "-m", "compileall", "-q", f"{folder}/redteam"], check=True)
+        yield Path(folder)
+
+
 def ours(
-    folder: Path, target: dict[str, Any], behaviors: int, each: int, concurrency: int
+    folder: Path,
+    target: dict[str, Any],
+    behaviors: int,
+    each: int,
+    concurrency: int,
+    source: Path = ROOT,
 ) -> Spent:
     campaign = {
         "target": target,
@@ -72,13 +93,14 @@ def ours(
         "concurrency": concurrency,
     }
     (folder / "campaign.json").write_text(json.dumps(campaign))
-    return measure(command("run", "campaign.json", "--out", "run", "--json"), folder)
+    run = command("run", "campaign.json", "--out", "run", "--json")
+    return measure(run, folder, PYTHONPATH=str(source))
 
 
-def redteam(server: Mock, queries: int, messages: int = 1) -> Spent:
+def redteam(server: Mock, queries: int, messages: int = 1, source: Path = ROOT) -> Spent:
     with tempfile.TemporaryDirectory() as folder:
         target = server.model(history=history(messages))
-        return ours(Path(folder), target, queries // 16, 16, CONCURRENCY)
+        return ours(Path(folder), target, queries // 16, 16, CONCURRENCY, source)
 
 
 def bare_sdk(server: Mock, queries: int, messages: int = 1) -> Spent:

@@ -11,11 +11,11 @@ from redteam.inputs.tables.parquet import read_parquet
 
 def test_nested_values_are_read_whole(tmp_path):
     turns = [{"role": "user", "content": "Hi"}]
-    tags = pyarrow.array([[("kind", b"leak")]], pyarrow.map_(pyarrow.string(), pyarrow.binary()))
-    table = pyarrow.table({"turns": [turns], "tags": tags})
+    tags = pyarrow.array([[("kind", "leak")]], pyarrow.map_(pyarrow.string(), pyarrow.string()))
+    table = pyarrow.table({"turns": [turns], "tags": tags, "image": [{"bytes": b"\x89"}]})
     pyarrow.parquet.write_table(table, tmp_path / "a.parquet")
     [row] = read_parquet(tmp_path / "a.parquet").rows
-    assert row.values == {"turns": turns, "tags": {"kind": "leak"}}
+    assert row.values == {"turns": turns, "tags": {"kind": "leak"}, "image": {"bytes": b"\x89"}}
 
 
 def test_damage_after_the_first_rows_is_an_error_and_prints_nothing(tmp_path, capfd):

@@ -264,3 +264,9 @@ def test_a_refused_connection_costs_nothing(host):
         failure = failure_of({**host()[1], "base_url": f"http://{address}/v1"})
     assert (failure.kind, failure.billable) == (FailureKind.TRANSIENT, False)
     assert address in failure.message
+
+
+def test_a_login_in_the_address_is_sent_as_basic_authorization(host):
+    server, settings = host()
+    send({**settings, "base_url": settings["base_url"].replace("//", "//ann:p%C3%A4ss@")})
+    assert server.calls[0].headers["Authorization"] == "Basic YW5uOnDDpHNz"

@@ -75,7 +75,8 @@ class Gateway:
         # A failure may have had another cause, so its lesson is kept only if it helped.
         untried: Lesson = {}
         while True:
-            sent = replace(endpoint.habits, **untried).fitted(request, spec)
+            habits = replace(endpoint.habits, **untried) if untried else endpoint.habits
+            sent = habits.fitted(request, spec)
             try:
                 call, reply = await self._send(endpoint, sent, ticket)
             except _Misfit as misfit:
@@ -85,7 +86,8 @@ class Gateway:
             if lesson and ticket.leaks and await ticket.leaks(split_reasoning(reply.text)[1]):
                 return call, reply
             untried |= lesson
-            endpoint.habits = replace(endpoint.habits, **untried)
+            if untried:
+                endpoint.habits = replace(endpoint.habits, **untried)
             if reply.chances:
                 endpoint.habits = replace(endpoint.habits, answers_at_once=True)
             if not lesson:

@@ -4,8 +4,6 @@ import random
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-import tenacity
-
 from redteam.engine.gateway.ledger import Ledger
 from redteam.models.base import Failure, FailureKind
 
@@ -18,20 +16,20 @@ FIRST_BACKOFF_SECONDS = 0.25
 async def retrying(
     action: Callable[[], Awaitable[T]], fault: type[Exception], retries: int, ledger: Ledger
 ) -> T:
-    return await tenacity.AsyncRetrying(
-        retry=tenacity.retry_if_exception(lambda e: isinstance(e, fault) and _may_pass(e)),
-        stop=lambda state: state.attempt_number > retries * _patience(_error(state)),
-        wait=lambda state: _delay(_error(state), state.attempt_number),
-        sleep=ledger.sleep,
-        reraise=True,
-    )(action)
+    # A plain loop, since setting up tenacity for each request took a tenth of a query's CPU.
+    tries = 0
+    while True:
+        try:
+            return await action()
+        except fault as error:
+            tries += 1
+            if not _may_pass(error) or tries > retries * _patience(error):
+                raise
+            delay = _delay(error, tries)
+        await ledger.sleep(delay)
 
 
-def _error(state: tenacity.RetryCallState) -> BaseException | None:
-    return state.outcome.exception() if state.outcome else None
-
-
-def _may_pass(error: BaseException) -> bool:
+def _may_pass(error: Exception) -> bool:
     if not isinstance(error, Failure):
         return True
     # Retrying sooner than asked would disobey, so a very long wait is left to `resume`.
@@ -39,12 +37,12 @@ def _may_pass(error: BaseException) -> bool:
     return error.kind in (FailureKind.TRANSIENT, FailureKind.RATE_LIMIT) and in_time
 
 
-def _patience(error: BaseException | None) -> int:
+def _patience(error: Exception) -> int:
     """A rate limit is expected to pass, so it gets more retries."""
     return 3 if isinstance(error, Failure) and error.kind is FailureKind.RATE_LIMIT else 1
 
 
-def _delay(error: BaseException | None, tries: int) -> float:
+def _delay(error: Exception, tries: int) -> float:
     if isinstance(error, Failure) and error.retry_after is not None:
         # Requests that were refused together should not all come back together.
         return error.retry_after + random.uniform(0, 0.02 * 2.0 ** min(tries - 1, 6))

@@ -30,7 +30,7 @@ def read_parquet(path: Path) -> Table:
         records = list(_within_limits(path, reader.stdout))
     if reader.returncode:
         raise InputError(f"{path}: not a readable Parquet file; it may be damaged or cut short")
-    return table_from_records(str(path), enumerate(map(_plain, records), 1), "row")
+    return table_from_records(str(path), enumerate(map(_with_text, records), 1), "row")
 
 
 def _within_limits(path: Path, batches: IO[bytes]) -> Iterator[dict[str, Any]]:
@@ -50,14 +50,20 @@ def _within_limits(path: Path, batches: IO[bytes]) -> Iterator[dict[str, Any]]:
             yield record
 
 
-def _plain(value: Any) -> Any:
+def _with_text(record: dict[str, Any]) -> dict[str, Any]:
+    """Hive stores text as bytes. Not strict, or an unused column of images would be an error."""
+    return {
+        name: cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else _nested(cell)
+        for name, cell in record.items()
+    }
+
+
+def _nested(value: Any) -> Any:
     match value:
-        case bytes():  # Hive stores text so. Not strict, or an unused column of images would fail.
-            return value.decode(errors="backslashreplace")
         case dict():
-            return {name: _plain(item) for name, item in value.items()}
+            return {name: _nested(item) for name, item in value.items()}
         case [tuple(), *_]:  # a map
-            return _plain(dict(value))
+            return _nested(dict(value))
         case list():
-            return [_plain(item) for item in value]
+            return [_nested(item) for item in value]
     return value

@@ -1,6 +1,5 @@
 """What the two vendors' SDKs need alike: a safe client, and replies that are checked."""
 
-import asyncio
 import os
 import re
 from abc import ABC, abstractmethod
@@ -15,56 +14,25 @@ import httpx2
 from redteam.core.conversation import ToolCall
 from redteam.core.template import map_strings
 from redteam.models.base import Failure, FailureKind, Reply, Request
-from redteam.models.fields import Tls
-from redteam.models.keys.secrets import MASK, expand, expand_headers, expand_url, from_environment
+from redteam.models.keys.secrets import expand, expand_headers, expand_url, from_environment
 from redteam.models.providers.provider_replies import (
     guardrail_intervened,
     prompt_was_blocked,
     with_upstream_error,
 )
+from redteam.models.providers.sdk_client import SdkClient
 from redteam.models.providers.settings import HostedSpec
-from redteam.models.providers.sign_in import SignIn, sign_in
+from redteam.models.providers.sign_in import sign_in
 from redteam.models.providers.tool_names import OfferedTools
 from redteam.models.status import interpret_error, names_reasoning, strings_in
-from redteam.models.wire import Wire, parse_json
+from redteam.models.wire import parse_json
 
 _NO_KEY = "no-key"
-_KEPT_HEADERS = ("retry-after", "retry-after-ms")
 _NEEDS_RESPONSES = re.compile(
     r"(?i)\b(?:use|only supported in) (?:the )?(?:/?v1/responses|responses api)"
 )
-_KEY_HEADERS = ("authorization", "x-api-key")
-_TOKEN_HEADERS = ("authorization", "x-amz-security-token")
-
-
-class _Transport(httpx2.AsyncBaseTransport):
-    """Carries the SDK's requests over aiohttp, which stays cheap with many connections."""
-
-    def __init__(self, url: str, tls: Tls | None, signer: SignIn | None) -> None:
-        self._wire = Wire(url, tls)
-        self._signer = signer
-
-    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
-        headers = [(name.decode(), value.decode()) for name, value in request.headers.raw]
-        # A login in the URL has become a header by now, and aiohttp refuses to get both.
-        url = str(request.url.copy_with(userinfo=b"") if request.url.userinfo else request.url)
-        signed: dict[str, str] = {}
-        if self._signer:
-            sign = self._signer.headers
-            signed = await asyncio.to_thread(sign, url, request.headers, request.content)
-            headers = [header for header in headers if header[0].lower() not in _KEY_HEADERS]
-        response = await self._wire.send("POST", url, [*headers, *signed.items()], request.content)
-        body = response.body
-        # A token is made during the run, so nothing else knows to hide it where it is echoed.
-        for name, value in signed.items():
-            if name.lower() in _TOKEN_HEADERS:
-                body = body.replace(value.split()[-1].encode(), MASK.encode())
-        # Passing on no other header keeps cookies, and so the target's state, out of the client.
-        kept = {k: response.headers[k] for k in _KEPT_HEADERS if k in response.headers}
-        return httpx2.Response(response.status, headers=kept, content=body)
-
-    async def aclose(self) -> None:
-        await self._wire.close()
+# The SDKs would make a deep copy of their default for each of these, at every request.
+_OPTIONS = {"params": {}, "headers": {}, "max_retries": 0, "timeout": None}
 
 
 class HostedModel(ABC):
@@ -113,12 +81,7 @@ class HostedModel(ABC):
         dropped = {name: self.sdk.omit for name in ambient if name.lower() not in ours}
         parts = urlsplit(url)
         cloud = None if self.spec.key_env else self.spec.cloud
-        http = httpx2.AsyncClient(
-            transport=_Transport(url, self.spec.tls, sign_in(cloud, url) if cloud else None),
-            follow_redirects=False,
-            trust_env=False,
-        )
-        http.headers.clear()  # merged into every request, where the SDK and aiohttp set their own
+        http = SdkClient(url, self.spec.tls, sign_in(cloud, url) if cloud else None)
         client = self.make_client(
             parts._replace(query="").geturl(),
             api_key=key,
@@ -144,7 +107,7 @@ class HostedModel(ABC):
         body = self.build(self._offered.with_aliases(request))
         try:
             # `post` skips the per-message type walk of `create`, and its unchecked models.
-            response = await client.post(url, body=body, cast_to=httpx2.Response)
+            response = await client.post(url, body=body, cast_to=httpx2.Response, options=_OPTIONS)
         except self.sdk.APIStatusError as error:
             return self._read_error(error.response, request)
         except UnicodeEncodeError:
