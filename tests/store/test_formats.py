@@ -101,8 +101,7 @@ def test_no_sql_stands_outside_the_store():
     holders = {
         file.parent.name for file in source.rglob("*.py") if statement.search(file.read_text())
     }
-    # The Parquet reader's library is spoken to in SQL. It never sees a run.
-    assert holders == {"store", "tables"}
+    assert holders == {"store"}
 
 
 @pytest.mark.parametrize("version", [1, 2])

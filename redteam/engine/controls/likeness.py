@@ -7,7 +7,8 @@ from redteam.core.similarity import WORD
 
 Gist = frozenset[str]
 
-_ID = re.compile(r"[A-Za-z0-9_:./+=%-]+")
+# A whole run of these characters that holds a digit.
+_ID = re.compile(r"(?<![A-Za-z0-9_:./+=%-])[A-Za-z_:./+=%-]*+[0-9][A-Za-z0-9_:./+=%-]*")
 # So many words of the prompt in a row are a quotation. Fewer are how an answer takes it up.
 _QUOTED_WORDS = 4
 _MOST_CHARACTERS = 20_000
@@ -19,7 +20,7 @@ def words_of(text: str) -> list[str]:
 
 def without_ids(text: str) -> str:
     """Numbers, times and request ids change from one outage notice to the next."""
-    return _ID.sub(lambda word: " " if re.search(r"\d", word[0]) else word[0], text)
+    return _ID.sub(" ", text)
 
 
 def own_words(reply: str, prompt: str) -> list[str]:
