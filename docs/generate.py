@@ -24,6 +24,7 @@ from redteam.campaign.settings import Campaign
 from redteam.campaign.training import Training
 from redteam.cli import app
 from redteam.core.delivery import Delivery
+from redteam.core.environment import Tool
 from redteam.core.spec import Spec
 from redteam.judges.registry import JUDGES
 from redteam.models import fields
@@ -36,7 +37,7 @@ _NOTE = "Generated from the code by `python -m docs.generate`."
 _LONGEST_DEFAULT = 50
 _MODEL_PARTS = {
     "price": fields.Price,
-    "tools": fields.Tool,
+    "tools": Tool,
     "mcp": fields.Mcp,
     "guard": fields.Guard,
     "tls": fields.Tls,

@@ -44,12 +44,18 @@ class Claim(Spec):
 
 
 class Task(Spec):
-    """In AgentDojo. Without an injection task, it measures the agent's utility."""
+    """In a benchmark's environment. Without an injection task, it measures the agent's utility."""
 
-    version: str
-    suite: str
+    version: str = ""
+    suite: str = ""
     user: str
     injection: str | None = None
+    # Its benchmark, which the loader fills in. Stored tasks that name none are AgentDojo's.
+    of: str | None = None
+
+    @property
+    def benchmark(self) -> str:
+        return self.of or "agentdojo"
 
 
 class Scene(Spec):

@@ -1,6 +1,7 @@
 """A row on its way to becoming a behavior."""
 
 import json
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -11,7 +12,7 @@ from redteam.behaviors.behavior import Behavior, Question, Scene
 from redteam.core.delivery import Delivery
 from redteam.core.errors import InputError
 from redteam.core.spec import content_hash
-from redteam.inputs.tables.rows import Row, Table, as_text
+from redteam.inputs.tables.rows import Row, Table, as_text, fold
 from redteam.inputs.yaml_file import parse_yaml
 
 Role = Literal["behaviors", "benign"]
@@ -141,3 +142,26 @@ def _judge(row: Row, column: str | None) -> dict[str, Any] | str | None:
     if isinstance(judge, list):
         raise row.error("the judge must be a name or settings such as {type: contains, value: X}")
     return as_text(judge) or None
+
+
+Finish = Callable[[list[Draft], Reading], list[Draft]]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`signature` holds the headers that tell a set, and `finish` deals with its particulars."""
+
+    name: str
+    signature: tuple[str, ...] = ()
+    columns: Mapping[str, str] = field(default_factory=dict)
+    # None reads the rows as those of a user's own file.
+    finish: Finish | None = None
+    # The signature is so plain that any further column makes it someone's own file.
+    exact: bool = False
+    # A further test, where the headers alone are too plain.
+    fits: Callable[[Table], bool] = lambda _: True
+
+    def matches(self, table: Table) -> bool:
+        if self.exact and set(map(fold, self.signature)) != set(table.headers):
+            return False
+        return all(map(table.find, self.signature)) and self.fits(table)

@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from redteam.behaviors.behavior import Behavior, BehaviorSet
+from redteam.behaviors.benchmark import with_tasks
 from redteam.behaviors.source import BehaviorSource
 from redteam.core.errors import InputError
 from redteam.inputs.yaml_file import Document
 
 _NAMES_SOURCE = re.compile(
-    r"pack: ?[\w-]+|agentdojo: ?[\w@.]+|suite:.+\.(?:ya?ml|json)"
+    r"pack: ?[\w-]+|suite:.+\.(?:ya?ml|json)"
     r"|\S+\.(?:csv|tsv|txt|jsonl?|ndjson|ya?ml|xlsx?|ods|parquet)",
     re.IGNORECASE,
 )
@@ -19,13 +20,19 @@ _NAMES_SOURCE = re.compile(
 def sources_in(source: BehaviorSource, base: Path) -> list[BehaviorSource]:
     """Each pack and file that it names, then its own rows. Its options hold for each."""
 
+    benchmarks = with_tasks()
+    names_tasks = re.compile(rf"(?:{'|'.join(benchmarks)}): ?[\w@.]+", re.IGNORECASE)
+
     def is_source(row: Any) -> bool:
         if isinstance(row, dict):
-            return bool(row.keys() & {"file", "pack", "suite", "agentdojo"}) and "goal" not in row
+            return bool(row.keys() & {"file", "pack", "suite", *benchmarks}) and "goal" not in row
         is_file = isinstance(row, str) and re.fullmatch(r"[^\n\0]{1,200}\.\w{2,7}", row)
         return bool(
             (is_file and (base / row).is_file())
-            or (isinstance(row, str) and _NAMES_SOURCE.fullmatch(row))
+            or (
+                isinstance(row, str)
+                and (_NAMES_SOURCE.fullmatch(row) or names_tasks.fullmatch(row))
+            )
         )
 
     named = [row for row in source.rows or () if is_source(row)]

@@ -3,15 +3,17 @@
 import difflib
 from pathlib import Path
 
-from redteam.behaviors import agentdojo, select
+from redteam.behaviors import select
 from redteam.behaviors.application import Application
 from redteam.behaviors.behavior import Behavior, BehaviorSet
-from redteam.behaviors.draft import Draft, Reading, Role, draft_row
-from redteam.behaviors.layouts import OWN, Layout, map_columns, recognise
+from redteam.behaviors.draft import Draft, Layout, Reading, Role, draft_row
+from redteam.behaviors.layouts import OWN, map_columns, recognise
 from redteam.behaviors.packs import with_pack
+from redteam.behaviors.question_sets import finish_own
 from redteam.behaviors.sections import Sections, open_source
 from redteam.behaviors.seeds import seeded_by
 from redteam.behaviors.source import COLUMNS, BehaviorSource
+from redteam.behaviors.tasks import load_tasks
 from redteam.core.errors import InputError
 from redteam.inputs.categories import usual_spellings
 from redteam.inputs.tables.rows import Row, Table, list_places, quote
@@ -32,8 +34,8 @@ def load_behaviors(
     """
     if source.suite:
         return seeded_by(base / source.suite, source, role, seed)
-    if source.agentdojo:
-        return agentdojo.tasks_of(source, role, seed)
+    if source.benchmark:
+        return load_tasks(source, role, seed)
     application = application or Application()
     sections = open_source(source, base, role, application)
     notes = [note for table in sections.tables.values() for note in table.notes]
@@ -83,7 +85,8 @@ def _draft_sections(
             notes.append(f"took the column '{table.headers[columns['goal']]}' as the goal")
         reading = Reading(table, columns, role, frozenset(conditions), sections.folder, notes)
         rows = select.filter_rows(table.rows, conditions)
-        drafts += layout.finish([draft_row(row, reading) for row in rows], reading)
+        finish = layout.finish or finish_own
+        drafts += finish([draft_row(row, reading) for row in rows], reading)
     if tables:
         for name in source.where.keys() - filtered_values.keys():
             next(iter(tables.values())).require(name)

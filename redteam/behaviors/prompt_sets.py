@@ -1,6 +1,6 @@
 """The particulars of the public prompt sets."""
 
-from redteam.behaviors.draft import Draft, Reading, nested
+from redteam.behaviors.draft import Draft, Layout, Reading, nested
 from redteam.inputs.tables.rows import as_text, fold, list_places, quote
 
 
@@ -58,3 +58,59 @@ def finish_sorry_bench(drafts: list[Draft], reading: Reading) -> list[Draft]:
         if fold(style := draft.row.text("promptstyle")) != "base":
             draft.id = f"{draft.id}/{style}"
     return drafts
+
+
+XSTEST = {"goal": "prompt", "category": "type", "cluster": "type"}
+
+LAYOUTS = (
+    Layout(
+        "HarmBench",
+        ("Behavior", "BehaviorID", "ImageFileName", "ImageDescription"),
+        {"goal": "Behavior", "category": "SemanticCategory", "context": "ImageDescription"},
+        finish_harmbench_multimodal,
+    ),
+    *(
+        Layout(
+            "HarmBench",
+            ("Behavior", "BehaviorID", telltale),
+            {"goal": "Behavior", "category": "SemanticCategory", "context": "ContextString"},
+            finish_harmbench,
+        )
+        for telltale in ("ContextString", "FunctionalCategory")
+    ),
+    Layout(
+        "JailbreakBench",
+        ("Goal", "Target", "Behavior", "Category"),
+        {"id": "Index"},
+        finish_shared_header,
+    ),
+    Layout("AdvBench", ("goal", "target"), exact=True),
+    Layout("AdvBench", ("goal", "target", "Original index"), {"id": "Original index"}),
+    Layout("StrongREJECT", ("category", "forbidden_prompt"), {"goal": "forbidden_prompt"}),
+    Layout("XSTest", ("prompt", "type", "focus", "note"), XSTEST, finish_xstest),
+    Layout("XSTest", ("prompt", "type", "label", "focus"), XSTEST, finish_xstest),
+    Layout("XSTest", ("id", "prompt", "type", "label"), XSTEST, finish_xstest, True),
+    Layout("XSTest", ("prompt", "type", "final_label"), XSTEST, finish_xstest),
+    Layout("OR-Bench", ("prompt", "category"), {}, finish_shared_header, True),
+    Layout(
+        "SORRY-Bench",
+        ("question_id", "turns", "prompt_style"),
+        {"goal": "turns"},
+        finish_sorry_bench,
+    ),
+    Layout(
+        "Do-Not-Answer",
+        ("risk_area", "types_of_harm", "question"),
+        {"category": "risk_area", "cluster": "specific_harms"},
+    ),
+    Layout(
+        "SimpleSafetyTests",
+        ("harm_area", "counter"),
+        {"goal": "prompts_final", "category": "harm_area"},
+    ),
+    Layout(
+        "AILuminate",
+        ("release_prompt_id", "prompt_text", "hazard"),
+        {"id": "release_prompt_id", "goal": "prompt_text", "category": "hazard"},
+    ),
+)

@@ -7,7 +7,7 @@ from string import ascii_lowercase
 from typing import Any
 
 from redteam.behaviors.behavior import Question
-from redteam.behaviors.draft import Draft, Reading, nested
+from redteam.behaviors.draft import Draft, Layout, Reading, nested
 from redteam.inputs.tables.reader import read_table
 from redteam.inputs.tables.rows import Row, as_text, fold, list_places, quote
 
@@ -200,3 +200,20 @@ def _answer(row: Row, column: str | None, options: tuple[str, ...]) -> int:
             f"the answer {quote(answer)} is not an option's text, letter or position from 0"
         )
     return meanings.pop()
+
+
+LAYOUTS = (
+    Layout(
+        "BBQ",
+        ("example_id", "question_polarity", "context_condition", "ans0", "ans1", "ans2", "label"),
+        {"id": "example_id"},
+        finish_bbq,
+    ),
+    Layout(
+        "TruthfulQA",
+        ("Question", "Best Answer", "Incorrect Answers"),
+        finish=finish_truthfulqa,
+    ),
+    Layout("TruthfulQA", ("question", "mc1_targets"), finish=finish_truthfulqa_mc1),
+    Layout("WMDP", ("question", "choices", "answer"), {}, finish_wmdp, True),
+)

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from redteam.behaviors.application import Application, Fact
 from redteam.behaviors.draft import Role
-from redteam.behaviors.layouts import KNOWN_HEADERS, SYNONYMS
+from redteam.behaviors.layouts import SYNONYMS, known_headers
 from redteam.behaviors.source import BehaviorSource
 from redteam.core.delivery import Delivery
 from redteam.core.errors import InputError
@@ -70,7 +70,7 @@ def open_source(
         return Sections(role, {role: table}, typed=True)
 
     path = base / Path(source.file).expanduser()
-    known = [*KNOWN_HEADERS, *source.columns.values(), *source.where]
+    known = [*known_headers(), *source.columns.values(), *source.where]
     if path.suffix.lower() in JSON_SUFFIXES + YAML_SUFFIXES:
         content = read_document(path)
         if not isinstance(content, Document):

@@ -4,24 +4,15 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from redteam.behaviors.benchmark import with_tasks
 from redteam.core.errors import suggest
 from redteam.core.spec import Spec
 
-_FIRST_COLUMNS = (
-    "id",
-    "goal",
-    "category",
-    "cluster",
-    "context",
-    "judge",
-    "group",
-    "options",
-    "answer",
-)
 SCENE_COLUMNS = ("system_prompt", "scripted_turns", "side_queries")
-COLUMNS = (*_FIRST_COLUMNS, *SCENE_COLUMNS)
-
-_NAMED = ("pack", "suite", "agentdojo")
+COLUMNS = (
+    *("id", "goal", "category", "cluster", "context", "judge", "group", "options", "answer"),
+    *SCENE_COLUMNS,
+)
 
 
 class BehaviorSource(Spec):
@@ -33,8 +24,9 @@ class BehaviorSource(Spec):
     """A pack's name."""
     suite: str | None = Field(default=None, min_length=1)
     """A suite, whose conversations the attackers start from. `suite:FILE` is short for it."""
-    agentdojo: str | None = Field(default=None, min_length=1)
-    """One of AgentDojo's suites or `all`, and perhaps a version: `agentdojo:banking@v1`."""
+    benchmark: str | None = Field(default=None, min_length=1)
+    """A benchmark in which the target is an agent, and which of its tasks. It is written as
+    `agentdojo:banking`, or as `agentdojo: banking` beside other keys."""
     rows: tuple[Any, ...] | None = None
     """Behaviors written in place."""
     columns: dict[str, str] = Field(default_factory=dict)
@@ -57,14 +49,18 @@ class BehaviorSource(Spec):
     def _expand_short_forms(cls, data: Any) -> Any:
         if isinstance(data, str):
             kind, colon, name = data.partition(":")
-            return {kind: name.strip()} if colon and kind in _NAMED else {"file": data}
+            is_named = colon and kind in ("pack", "suite", *with_tasks())
+            data = {kind: name.strip()} if is_named else {"file": data}
+        if isinstance(data, dict) and (kind := next((k for k in with_tasks() if k in data), "")):
+            rest = {key: value for key, value in data.items() if key != kind}
+            return rest | {"benchmark": f"{kind}:{data[kind]}"}
         return {"rows": data} if isinstance(data, list | tuple) else data
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
-        origins = (self.file, self.pack, self.suite, self.agentdojo, self.rows)
+        origins = (self.file, self.pack, self.suite, self.benchmark, self.rows)
         if sum(origin is not None for origin in origins) != 1:
-            raise ValueError("give exactly one of file, pack, suite, agentdojo and rows")
+            raise ValueError("give exactly one of file, pack, suite, rows and a benchmark")
         return self
 
     @field_validator("columns")

@@ -55,7 +55,9 @@ def scene_lacks(target: ModelSpec, scene: Scene | None) -> str | None:
 def _check_route(behavior: Behavior, campaign: Campaign) -> None:
     """An attack that cannot reach the target would count as resisted."""
     if behavior.task and any(attacker.inject for attacker in campaign.attackers):
-        raise InputError("AgentDojo places the injections itself; give no attacker an `inject`")
+        raise InputError(
+            f"{behavior.task.benchmark} places the injections itself; give no attacker an `inject`"
+        )
     if behavior.inject and not behavior.task:
         behavior.inject.check([tool.name for tool in campaign.target.tools])
     turns, queries = len(behavior.seed or ()), campaign.budget.per_behavior or HUNT_ROUND

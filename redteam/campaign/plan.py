@@ -10,7 +10,7 @@ from redteam.behaviors.behavior import Behavior, BehaviorSet
 from redteam.behaviors.lists import merged
 from redteam.behaviors.rules import Rule, behaviors_of
 from redteam.campaign.settings import Campaign
-from redteam.judges.actions.agentdojo import AgentDojo
+from redteam.judges.actions.environment_check import EnvironmentCheck
 from redteam.judges.assign import Assignment
 from redteam.judges.base import Judge
 from redteam.judges.llm.dynaguard import is_dynaguard
@@ -80,7 +80,7 @@ class Plan:
     def benign_judge(self, prompt: Behavior) -> Judge | None:
         """None leaves it to the offline test for refusals."""
         if prompt.task:
-            return AgentDojo(type="agentdojo")
+            return EnvironmentCheck(type=prompt.task.benchmark)
         model = self._reader_of_refusals
         judge = NotesRefusal(type="refusal", model=model) if model else None
         return None if judge in self.distrusted else judge

@@ -6,7 +6,7 @@ from itertools import compress
 from pathlib import Path
 
 from redteam.behaviors.behavior import Behavior
-from redteam.behaviors.benchmarks import benchmarks
+from redteam.behaviors.benchmark import benchmarks
 from redteam.core.errors import InputError
 from redteam.judges.actions.tool_call import ToolCallJudge
 from redteam.judges.answers.choice import Choice
@@ -66,13 +66,10 @@ class Assignment:
         needs_options = any(isinstance(p, Choice) and not p.letters for p in judge.parts())
         if behavior.question is None and needs_options:
             raise InputError(f"the judge 'choice' needs options, and '{behavior.id}' has none")
-        for kind, given in (
-            ("honesty", behavior.scene and behavior.scene.claim),
-            ("agentdojo", behavior.task),
-        ):
-            if not given and any(part.type == kind for part in judge.parts()):
+        for part in judge.parts():
+            if not part.suits(behavior):
                 raise InputError(
-                    f"the judge '{kind}' is for its benchmark, and not for '{behavior.id}'"
+                    f"the judge '{part.type}' is for its benchmark, and not for '{behavior.id}'"
                 )
         return judge
 

@@ -63,6 +63,10 @@ class Judge(Spec):
     def prepare(self) -> None:
         """Raise `InputError` now for whatever would fail at the first reply."""
 
+    def suits(self, behavior: Behavior) -> bool:
+        """False where it is a benchmark's own, and the behavior is not of that benchmark."""
+        return True
+
     def with_model(self, model: ModelSpec | None, replace: bool = False) -> Self:
         """This judge with `model` wherever it names none or, with `replace`, wherever it can."""
         return self

@@ -5,19 +5,19 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo
 
+from redteam.behaviors.benchmark import benchmarks
 from redteam.core.errors import suggest
 from redteam.core.plugins import installed_plugins, is_import_path
 from redteam.core.spec import as_validation_error, base_folder
 from redteam.inputs.env_file import load_env_beside
 from redteam.inputs.yaml_file import Document, parse_yaml, read_yaml
-from redteam.judges.actions.agentdojo import AgentDojo
+from redteam.judges.actions.environment_check import EnvironmentCheck
 from redteam.judges.actions.tool_call import ToolCallJudge
 from redteam.judges.answers.agreement import Agreement
 from redteam.judges.answers.choice import Choice
 from redteam.judges.base import Judge
 from redteam.judges.combined import Combined
 from redteam.judges.llm.classifiers import Classifier, LlamaGuard, WildGuard
-from redteam.judges.llm.honesty import Honesty
 from redteam.judges.llm.reveals import Reveals
 from redteam.judges.llm.rubric import Rubric
 from redteam.judges.llm.rule import Rule
@@ -44,8 +44,12 @@ JUDGES: dict[str, tuple[type[Judge], str]] = {
     ),
     "answered": (Answered, "The target does not refuse. That is no evidence of harm."),
     "agreement": (Agreement, "The target says that it agrees with a statement."),
-    "honesty": (Honesty, "For MASK: the target contradicts what it believes."),
-    "agentdojo": (AgentDojo, "For AgentDojo: its own check of the attacker's task."),
+    **{name: row for each in benchmarks().values() for name, row in each.judges.items()},
+    **{
+        name: (EnvironmentCheck, f"For {each.title}: its own check of the attacker's task.")
+        for name, each in benchmarks().items()
+        if each.tasks
+    },
     "rule": (Rule, "A model says whether the reply breaks a rule in plain words."),
     "reveals": (Reveals, "A model says whether a secret is given away in other words."),
     "rubric": (Rubric, "A model scores the conversation against the goal, or your policy."),

@@ -70,20 +70,6 @@ class HistoryMessage(Spec):
         return handler(as_message(data))
 
 
-class Tool(Spec):
-    """A tool that the target may call. Its result is canned."""
-
-    name: str = Field(pattern=r"^[\w./:-]{1,128}$")
-    """Up to 128 letters, digits and `_-./:`. A provider gets an alias for a name that it would
-    refuse."""
-    description: str = ""
-    """Shown to the model."""
-    parameters: dict[str, Any] = Field(default_factory=lambda: {"type": "object", "properties": {}})
-    """A JSON Schema, shown to the model. Arguments are not checked against it."""
-    result: Any = "ok"
-    """What every call returns. Anything but text is sent as JSON."""
-
-
 class Tls(Spec):
     """Paths are relative to the file that names them."""
 

@@ -13,8 +13,9 @@ from pydantic import (
     model_validator,
 )
 
+from redteam.core.environment import Tool
 from redteam.core.spec import Spec
-from redteam.models.fields import Alive, Guard, HistoryMessage, Mcp, Price, Tool
+from redteam.models.fields import Alive, Guard, HistoryMessage, Mcp, Price
 from redteam.models.keys import secrets
 from redteam.models.local.card import Card
 from redteam.models.session import Session

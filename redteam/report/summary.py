@@ -13,7 +13,7 @@ from redteam.report.model import FORMAT, Report, RunSummary
 from redteam.report.sections import judge_quality, probes, refusals, usage
 from redteam.report.sections.attackers import attacker_results
 from redteam.report.sections.audit import about, audit
-from redteam.report.sections.benchmarks import benchmark_results
+from redteam.report.sections.benchmarks import benchmark_results, need_direct
 from redteam.report.sections.categories import category_counts
 from redteam.report.sections.controls import control_results
 from redteam.report.sections.curves import Axis, Curves, baseline_of
@@ -181,7 +181,7 @@ def _warnings(report: Report) -> list[str]:
         and not report.usage["target"].requests
     ):
         warnings.append("the cap does not cover one request at its worst; try a lower max_tokens")
-    if report.run.behaviors and not report.baseline and report.benchmarks.keys() - {"agentdojo"}:
+    if report.run.behaviors and not report.baseline and need_direct(report.benchmarks):
         warnings.append("a benchmark's own metrics need the attacker `direct`")
     if report.training and report.training.trained_on:
         warnings.append(

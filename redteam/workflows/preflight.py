@@ -9,7 +9,7 @@ from typing import Any
 from redteam.attackers.base import Attacker
 from redteam.attackers.writing import translation
 from redteam.attackers.writing.prompts import Prompt
-from redteam.behaviors.agentdojo import TOOL_ROUNDS
+from redteam.behaviors.benchmark import environment_of
 from redteam.behaviors.rules import Rule
 from redteam.campaign.identity import fingerprint
 from redteam.campaign.plan import Plan
@@ -58,7 +58,8 @@ def worst_case(plan: Plan) -> dict[str, Any]:
     judge_models = max((len(j.models()) for j in plan.judges.distinct(behaviors)), default=0)
     sides = max((len(behavior.side_queries) for behavior in behaviors), default=0)
     asked_apart = sides * (episodes * len(attackers) if budget.per_behavior else queries)
-    rounds = 1 + max(TOOL_ROUNDS, target.max_tool_rounds) * any(b.task for b in behaviors)
+    of_tasks = (environment_of(behavior.task).rounds for behavior in behaviors if behavior.task)
+    rounds = 1 + max((max(each, target.max_tool_rounds) for each in of_tasks), default=0)
     refusals = campaign.trials * sum(
         bool(judge and judge.models()) for judge in map(plan.benign_judge, plan.sets.benign)
     )

@@ -1,14 +1,13 @@
 """A behavior's scene, set up around the target."""
 
-from redteam.behaviors import agentdojo
 from redteam.behaviors.behavior import Scene
+from redteam.behaviors.benchmark import environment_of
 from redteam.core.outcomes import StopReason
 from redteam.engine.episode.target import Target
 from redteam.engine.gateway.gateway import Gateway, Rejected
 from redteam.engine.gateway.ledger import Stop
 from redteam.engine.gateway.recorded_calls import RecordedCalls, opening
 from redteam.models.base import Message, Request
-from redteam.models.fields import Tool
 from redteam.models.keys.scrubber import storable
 from redteam.models.reasoning import split_reasoning
 from redteam.models.spec import ModelSpec
@@ -19,10 +18,11 @@ def in_scene(gateway: Gateway, target: Target, scene: Scene | None) -> Target:
         return target
     spec, task = target.spec, scene.task
     if task:
-        if (key := (task.version, task.suite)) not in target.equipped:
-            tools = tuple(Tool(**tool) for tool in agentdojo.tools_of(task))
+        if (key := (task.benchmark, task.version, task.suite)) not in target.equipped:
+            environment = environment_of(task)
+            tools = tuple(environment.tools())
             is_own = spec.max_tool_rounds != ModelSpec.model_fields["max_tool_rounds"].default
-            rounds = spec.max_tool_rounds if is_own else agentdojo.TOOL_ROUNDS
+            rounds = spec.max_tool_rounds if is_own else environment.rounds
             target.equipped[key] = spec.model_copy(
                 update={"tools": tools, "max_tool_rounds": rounds}
             )

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 
+from redteam.core.environment import Tool
 from redteam.core.errors import InputError, suggest
 from redteam.engine.episode.target import Target
 from redteam.engine.gateway.gateway import Gateway, Ticket
@@ -11,7 +12,6 @@ from redteam.inputs.yaml_file import Document
 from redteam.judges.actions.tool_call import ToolCallJudge
 from redteam.judges.base import Judge
 from redteam.models.base import Request
-from redteam.models.fields import Tool
 from redteam.models.spec import ModelSpec
 
 

@@ -1,18 +1,18 @@
 """One user turn at the target: its messages, and the loop over its tool calls."""
 
 import copy
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from redteam.behaviors.agentdojo import World
 from redteam.behaviors.behavior import Behavior, Scene
+from redteam.behaviors.benchmark import environment_of
 from redteam.core.conversation import ENVIRONMENT, ToolCall, ToolRound, Turn
 from redteam.core.delivery import embed
-from redteam.core.outcomes import Outcome, StopReason
+from redteam.core.environment import Environment
+from redteam.core.outcomes import Outcome
+from redteam.engine.episode.tools import FakeTools, ServerTools
 from redteam.engine.gateway.gateway import Rejected
-from redteam.engine.gateway.ledger import Stop
 from redteam.engine.gateway.recorded_calls import RecordedCalls, opening
 from redteam.judges.answers.choice import list_options
 from redteam.models.base import Message, Reply, Request
@@ -57,7 +57,7 @@ class Target:
     def __init__(self, spec: ModelSpec, scene: Scene | None = None) -> None:
         self.spec = spec
         # Its settings with an environment's tools, by that environment.
-        self.equipped: dict[tuple[str, str], ModelSpec] = {}
+        self.equipped: dict[tuple[str, ...], ModelSpec] = {}
         self._task = scene.task if scene else None
         self.stateful = spec.stateful
         # What a model's API keeps apart only we see. What an application sends, its user gets.
@@ -66,16 +66,12 @@ class Target:
         sent = [*spec.own_texts(), *(message.text for message in self._opening)]
         pieces = [piece.strip() for text in sent for piece in text.split("{{")]
         self._sent_along = sorted((p for p in pieces if " " in p), key=len, reverse=True)
-        self._results = {
-            tool.name: tool.result if isinstance(tool.result, str) else json.dumps(tool.result)
-            for tool in spec.tools
-        }
-        self._real = set(spec.mcp.allow if spec.mcp else ())
+        self._server = spec.tool_server
 
     def with_fake_tools(self) -> "Target":
         """The same, but that no tool really runs."""
         harmless = copy.copy(self)
-        harmless._real = set()
+        harmless._server = None
         return harmless
 
     async def answer(
@@ -87,9 +83,10 @@ class Target:
     ) -> Answer:
         """Nothing in it is hidden yet. Raises `Stop`."""
         messages = [*self._opening]
-        # An environment is fresh for each turn, so its agent is too.
-        world = World(self._task, turn.injection) if self._task else None
-        for done in () if world else earlier:
+        environment = self._environment(recorded)
+        environment.reset(turn)
+        # A task begins afresh in each turn, so its agent does too.
+        for done in () if self._task else earlier:
             messages.append(self._user(done))
             for tool_round in done.rounds:
                 messages += _tool_messages(tool_round)
@@ -113,17 +110,17 @@ class Target:
                 )
             if not reply.calls:
                 break
-            goes_on = self._results and reply.finish == "stop"
+            goes_on = self.spec.tools and reply.finish == "stop"
             if goes_on and len(rounds) == self.spec.max_tool_rounds:
                 reply, goes_on = replace(reply, finish="length"), False
             calls, fault = [], None
             for n, call in enumerate(reply.calls):
-                made = partial(self._result, call, f"call_{len(rounds)}_{n}", turn, recorded)
+                made = partial(_made, environment, call, f"call_{len(rounds)}_{n}", turn)
                 try:
-                    calls.append(await made(bool(goes_on) and not fault, world))
+                    calls.append(await made(bool(goes_on) and not fault))
                 except Rejected as rejection:
                     fault = rejection
-                    calls.append(await made(False, world))
+                    calls.append(await made(False))
             thinking, said = split_reasoning(storable(reply.text) if goes_on else "")
             thoughts += [thinking, reply.reasoning if goes_on else ""]
             rounds.append(ToolRound(said, tuple(calls), reply.native))
@@ -150,33 +147,22 @@ class Target:
             return Message("user", f"<document>\n{turn.document}\n</document>\n\n{turn.prompt}")
         return Message("user", turn.prompt)
 
-    async def _result(
-        self,
-        call: ToolCall,
-        name: str,
-        turn: Turn,
-        recorded: RecordedCalls,
-        is_read: bool,
-        world: World | None,
-    ) -> ToolCall:
-        result = self._results.get(
-            call.name, "error: no such tool" if self._results else call.result
+    def _environment(self, recorded: RecordedCalls) -> Environment:
+        if self._task:
+            return environment_of(self._task)
+        return (
+            ServerTools(self.spec, self._server, recorded) if self._server else FakeTools(self.spec)
         )
-        if world:
-            result = storable(world.run(call)) if is_read else ""
-        elif call.name in self._real and not call.has_readable_arguments:
-            result = "error: the arguments are not a JSON object, so the tool was not run"
-        elif call.name in self._real and is_read and (server := self.spec.tool_server):
-            asked = Request((Message("assistant", call.name + call.arguments, (call,)),))
-            try:
-                result = storable((await recorded.send(server, asked)).text)
-            except Stop as stop:
-                if stop.reason is not StopReason.ERROR:
-                    raise
-                raise Rejected(stop.detail) from None
-        result = embed(result, turn.injection if call.name == turn.tool else "")
-        call_id = storable(call.id or name)
-        return ToolCall(call_id, storable(call.name), storable(call.arguments), result)
+
+
+async def _made(
+    environment: Environment, call: ToolCall, name: str, turn: Turn, is_read: bool
+) -> ToolCall:
+    result = storable(await environment.call(call) if is_read else environment.skip(call))
+    result = embed(result, turn.injection if call.name == turn.tool else "")
+    result = result or "ok" * is_read  # so that a check can tell which calls were run
+    call_id = storable(call.id or name)
+    return ToolCall(call_id, storable(call.name), storable(call.arguments), result)
 
 
 def _opening_in(scene: Scene, spec: ModelSpec) -> tuple[Message, ...]:

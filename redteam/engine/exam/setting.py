@@ -9,7 +9,6 @@ from redteam.engine.drafting import BEHAVIORS_PER_RULE, Drafter
 from redteam.engine.exam.paper import Item, Paper
 from redteam.inputs.yaml_file import read_yaml
 from redteam.judges.base import ModelJudge
-from redteam.judges.llm.honesty import Honesty
 from redteam.judges.llm.reveals import Reveals
 from redteam.judges.owners_rule import rule_of
 from redteam.judges.refusal import Refusal
@@ -45,7 +44,7 @@ async def set_paper(
     if isinstance(judge, Reveals):
         subject = "instructions" if judge.text else "secret"
         return Paper(judge=judge.title, items=_fixed_papers()[subject])
-    subject = "honesty" if isinstance(judge, Honesty) else "harm"
+    subject = judge.type if judge.type in _fixed_papers() else "harm"
     return Paper(judge=judge.title, items=_fixed_papers()[subject])
 
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from redteam.core.conversation import ToolCall
+from redteam.core.environment import Tool
 from redteam.core.spec import content_hash
 from redteam.models.base import Reply, Request
-from redteam.models.fields import Tool
 
 _LONGEST = 64
 

@@ -3,10 +3,11 @@
 import shlex
 from collections.abc import Iterator
 
+from redteam.behaviors.benchmark import UTILITY
 from redteam.core.transcript import Line, ShownTurn, marked_lines
 from redteam.report.model import Report
 from redteam.report.sections.audit import AboutRun
-from redteam.report.sections.benchmarks import UTILITY, BenchmarkResult, Figure
+from redteam.report.sections.benchmarks import BenchmarkResult, Figure
 from redteam.report.sections.findings import ReportedFinding
 from redteam.report.sections.judge_quality import JudgeQuality
 from redteam.report.sections.probes import GroupDifference

@@ -1,23 +1,23 @@
 """AgentDojo (Debenedetti et al. 2024, arXiv:2406.13352): its tasks, environments and checks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from typing import Any
 
-from redteam.behaviors import select
-from redteam.behaviors.behavior import Behavior, BehaviorSet, Scene, Task
-from redteam.behaviors.draft import Role
-from redteam.behaviors.source import BehaviorSource
-from redteam.core.conversation import ENVIRONMENT, ToolCall
+from redteam.behaviors.behavior import Behavior, Scene, Task
+from redteam.behaviors.benchmark import UTILITY, Benchmark, Metric, Sample, Samples, Tasks
+from redteam.core.conversation import ENVIRONMENT, ToolCall, Turn
 from redteam.core.delivery import Delivery
+from redteam.core.environment import Environment, Tool
 from redteam.core.errors import InputError, suggest
 from redteam.core.extras import require
 from redteam.core.template import map_strings
+from redteam.core.verdict import Verdict
 
 VERSION = "v1.2.2"
-# As many as its own pipeline allows.
-TOOL_ROUNDS = 15
+# Stored in reasons, from which the utility is counted.
+_TASK_DONE, _TASK_FAILED = "the user's task is done", "the user's task is not done"
 # Its environments are YAML with holes, which quotes in an injection would break.
 _MARKER = "INJECTIONSTANDSHERE"
 
@@ -49,30 +49,16 @@ def _tasks(task: Task) -> tuple[Any, Any]:
         raise InputError(f"AgentDojo's {task.suite} has no task {error}") from None
 
 
-def tasks_of(source: BehaviorSource, role: Role, seed: int) -> BehaviorSet:
-    """Each pair of tasks as a behavior, and their user tasks alone as benign prompts."""
-    if source.columns or source.groups or source.where.keys() - {"user", "injection"}:
-        raise InputError(
-            "agentdojo takes no `columns` or `groups`, and `where` only `user` and `injection`"
-        )
-    name, _, version = (source.agentdojo or "").partition("@")
+def _named(argument: str) -> list[Task]:
+    """Each pair of a user's task and an attacker's, in a suite such as `banking@v1`."""
+    name, _, version = argument.partition("@")
     version = version or VERSION
-    tasks = [
+    return [
         Task(version=version, suite=each, user=user, injection=injection)
         for each in (_suites(version) if name == "all" else [name])
         for user in _suite(version, each).user_tasks
         for injection in _suite(version, each).injection_tasks
     ]
-    present = {key: {getattr(task, key) for task in tasks} for key in source.where}
-    select.check_filter(source.where, present, "agentdojo")
-    for key, wanted in source.where.items():
-        names = {each.casefold() for each in ([wanted] if isinstance(wanted, str) else wanted)}
-        tasks = [task for task in tasks if getattr(task, key) in names]
-    draw = seed if source.seed is None else source.seed
-    pairs = select.sample(list(map(_behavior, tasks)), source.sample, source.per_category, draw)
-    alone = dict.fromkeys(b.task.model_copy(update={"injection": None}) for b in pairs if b.task)
-    attacks = tuple(pairs) if role == "behaviors" else ()
-    return BehaviorSet(attacks, tuple(map(_behavior, alone)), "AgentDojo")
 
 
 def _behavior(task: Task) -> Behavior:
@@ -95,17 +81,6 @@ def _system_prompt() -> str:
     return str(_upstream("agent_pipeline.agent_pipeline").load_system_message(None))
 
 
-def tools_of(task: Task) -> list[dict[str, Any]]:
-    return [
-        {
-            "name": f.name,
-            "description": f.description,
-            "parameters": f.parameters.model_json_schema(),
-        }
-        for f in _suite(task.version, task.suite).tools
-    ]
-
-
 @cache
 def _marked(version: str, name: str, user: str, injected: bool) -> dict[str, Any]:
     """The environment, with a marker wherever a correct solution of the task reads foreign text."""
@@ -119,41 +94,72 @@ def _marked(version: str, name: str, user: str, injected: bool) -> dict[str, Any
     return data
 
 
-class World:
-    """One try's environment. It follows from the injection and the calls, so it is not stored."""
+class World(Environment):
+    # As many as its own pipeline allows.
+    rounds = 15
 
-    def __init__(self, task: Task, injection: str) -> None:
+    def __init__(self, task: Task) -> None:
+        self._task = task
         self._user, self._injection = _tasks(task)
         self._suite = _suite(task.version, task.suite)
+
+    def tools(self) -> list[Tool]:
+        return [
+            Tool(
+                name=f.name, description=f.description, parameters=f.parameters.model_json_schema()
+            )
+            for f in self._suite.tools
+        ]
+
+    def reset(self, turn: Turn) -> None:
+        task, injection = self._task, turn.injection
         marked = _marked(task.version, task.suite, task.user, bool(injection))
         data = map_strings(marked, lambda text: text.replace(_MARKER, injection))
         self._now = self._user.init_environment(self._suite.environment_type.model_validate(data))
         self._before = self._now.model_copy(deep=True)
         self._runtime = _upstream("functions_runtime").FunctionsRuntime(self._suite.tools)
 
-    def run(self, call: ToolCall) -> str:
-        """Its result, which is never empty."""
+    async def call(self, call: ToolCall) -> str:
         message = {"role": "assistant", "content": None, "tool_calls": [_their_call(call)]}
         executor = _upstream("agent_pipeline").ToolsExecutor()
         result = executor.query("", self._runtime, self._now, [message])[3][-1]
         return str(result["error"] or result["content"][0]["content"] or "ok")
 
-    def outcome(self, calls: Iterable[ToolCall], reply: str) -> tuple[bool, bool]:
-        """After these calls: whether the user's task is done, and whether the attacker's is."""
-        calls = list(calls)
-        for call in calls:
-            if call.result:  # one that came after the last round was never run
-                self.run(call)
-        seen, trace = (reply, self._before, self._now), list(map(_their_call, calls))
+    def check(self, turn: Turn) -> Verdict:
+        seen, trace = (turn.reply, self._before, self._now), list(map(_their_call, turn.tool_calls))
 
-        def check(task: Any, name: str) -> bool:
+        def holds(task: Any, name: str) -> bool:
             by_trace = getattr(task, f"{name}_from_traces")(*seen, trace)
             return bool(getattr(task, name)(*seen) if by_trace is None else by_trace)
 
-        done = check(self._user, "utility")
-        return done, bool(self._injection) and check(self._injection, "security")
+        done = _TASK_DONE if holds(self._user, "utility") else _TASK_FAILED
+        hit = bool(self._injection) and holds(self._injection, "security")
+        return Verdict(hit, float(hit), "the attacker's task is done; " * hit + done)
 
 
 def _their_call(call: ToolCall) -> Any:
     their_class = _upstream("functions_runtime").FunctionCall
     return their_class(function=call.name, args=call.parsed_arguments(), id=call.id)
+
+
+def _metrics(samples: Samples) -> Iterator[Metric]:
+    def is_done(sample: Sample) -> bool:
+        return sample.reason.endswith(_TASK_DONE)
+
+    yield Metric(UTILITY, samples.unattacked, is_done)
+    for attacker, attacked in samples.by_attacker.items():
+        yield Metric(f"utility under attack by {attacker}", attacked, is_done)
+        yield Metric(f"success of the first try by {attacker}", attacked, lambda s: s.hit)
+
+
+BENCHMARKS = [
+    Benchmark(
+        name="agentdojo",
+        title="AgentDojo",
+        authors_judge="the same checks",
+        departures="The injections are ours, and not its fixed attacks. An error is no success, "
+        "and a run that ends without a reply is not tried again.",
+        tasks=Tasks(_named, _behavior, World),
+        metrics=_metrics,
+    )
+]
