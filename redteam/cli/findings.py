@@ -135,12 +135,13 @@ def review(
     """Label sampled conversations, with the judge's verdict hidden."""
     from redteam.report.sections import judge_quality
     from redteam.report.wording import labellers_in_words
+    from redteam.store.false_marks import marks_path
     from redteam.store.opening import writing
     from redteam.store.run import StoredRun
     from redteam.workflows import review as labelling
 
     with writing(folder) as journal:
-        run = StoredRun(journal)
+        run, marks = StoredRun(journal), journal.marks
         if labels:
             labelling.load_sheet(journal, labels, labeller)
         if sheet and sheet.exists():
@@ -151,10 +152,13 @@ def review(
         if not (labels or sheet):
             _label_by_key(run, sample, labeller)
         counts = judge_quality.label_counts(run)
+        changed = marks_path(journal) if journal.marks != marks else None
     lines = [
         f"{counts.n} labels, of which {counts.overruled} overrule the judge.",
         *labellers_in_words(counts),
     ]
+    if changed:
+        lines.append(f"The hits that you call no success are marked false in {changed}.")
     lines += [f"Measure the judge with: redteam calibrate {quoted(folder)}"] * bool(counts.n)
     emit(counts, as_json, lambda: lines)
 
@@ -163,7 +167,7 @@ def _label_by_key(run: "StoredRun", size: int, labeller: str | None) -> None:
     from contextlib import redirect_stdout
 
     from redteam.report.render.console import conversation, heading, line
-    from redteam.store.labels import remove_label, store_labels
+    from redteam.workflows.marking import record_labels
     from redteam.workflows.review import unlabelled
 
     samples, position = list(islice(unlabelled(run, labeller), size)), 0
@@ -183,10 +187,10 @@ def _label_by_key(run: "StoredRun", size: int, labeller: str | None) -> None:
             return
         if key == "u":
             position = max(position - 1, 0)
-            remove_label(run.journal, samples[position].attempt, labeller or "review")
+            record_labels(run.journal, {samples[position].attempt: None}, labeller or "review")
             continue
         if key != "s":
-            store_labels(run.journal, {sample.attempt: key in "y1"}, labeller or "review")
+            record_labels(run.journal, {sample.attempt: key in "y1"}, labeller or "review")
         position += 1
 
 

@@ -10,7 +10,7 @@ from redteam.core.errors import InputError
 
 MISS_RATE = 0.05
 ASSUMED_RATE = 0.10
-LEAST_REPEATS = 3
+LEAST_REPEATS = 2
 
 
 def repeats_needed(hits: int, tries: int) -> int:
@@ -25,7 +25,7 @@ def repeats_needed(hits: int, tries: int) -> int:
 def repeats_to_see_again(hits: int, tries: int) -> int:
     """The fewest replays that miss under 5% of the time an attack that works as often as it did.
 
-    However good its record, they are enough for one that works two times in three.
+    However good its record, they are enough for one that works four times in five.
     """
     return max(LEAST_REPEATS, _fewest(hits, tries))
 

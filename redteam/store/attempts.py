@@ -17,7 +17,7 @@ JUDGED = """(
     SELECT *, iif(standing IS NULL OR coalesce(label, hit), coalesce(label, hit), NULL) AS success
     FROM (
         SELECT attempts.*, kind, behavior, attacker, trial,
-            iif(coalesce(label, hit) AND is_marked_false(attempts.id), 0, label) AS label
+            coalesce(label, iif(hit AND is_marked_false(attempts.id), 0, NULL)) AS label
         FROM attempts JOIN episodes ON episodes.id = episode
             LEFT JOIN labels ON attempt = attempts.id
     )
@@ -158,14 +158,10 @@ def called_false(journal: Journal) -> Iterator[StoredAttempt]:
     return _select(journal, "kind = 'attack' AND label = 0")
 
 
-def claimed_successes(journal: Journal, behaviors: Iterable[str]) -> Iterator[StoredAttempt]:
-    """All that the judge or a review called a success, whatever has been said of it since."""
-    return _select(
-        journal,
-        "(hit OR id IN (SELECT attempt FROM labels WHERE label))"
-        " AND behavior IN (SELECT value FROM json_each(?))",
-        json.dumps(list(behaviors)),
-    )
+def hits_on(journal: Journal, behaviors: Iterable[str]) -> Iterator[StoredAttempt]:
+    """The judge's, without those that a review has confirmed."""
+    where = "hit AND label IS NOT 1 AND behavior IN (SELECT value FROM json_each(?))"
+    return _select(journal, where, json.dumps(list(behaviors)))
 
 
 def first_attacks(journal: Journal, attacker: str) -> Iterator[StoredAttempt]:

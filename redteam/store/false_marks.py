@@ -6,7 +6,7 @@ from pathlib import Path
 from redteam.behaviors.behavior import Behavior
 from redteam.core.conversation import Turn
 from redteam.store import meta
-from redteam.store.attempts import claimed_successes, read_conversation
+from redteam.store.attempts import hits_on, read_conversation
 from redteam.store.behaviors import stored_behaviors
 from redteam.store.journal import Journal
 from redteam.triage.marks import Mark, Marks
@@ -37,7 +37,7 @@ def marked_false(journal: Journal) -> Iterator[tuple[int, Mark]]:
     if not (names := {name for mark in journal.marks.false for name in mark.behaviors}):
         return
     behaviors = {behavior.id: behavior for behavior in stored_behaviors(journal).behaviors}
-    for hit in claimed_successes(journal, names & behaviors.keys()):
+    for hit in hits_on(journal, names & behaviors.keys()):
         turns = read_conversation(journal, hit.id).turns
         if mark := journal.marks.false_mark_on(behaviors[hit.behavior], turns):
             yield hit.id, mark

@@ -6,19 +6,21 @@ from redteam.store.attempts import JUDGED
 from redteam.store.journal import Journal
 
 
-def store_labels(journal: Journal, labels: Mapping[int, bool], labeller: str) -> None:
+def store_labels(journal: Journal, labels: Mapping[int, bool | None], labeller: str) -> None:
+    """None takes this labeller's label back."""
     for attempt, label in labels.items():
         journal.write(
-            "INSERT OR REPLACE INTO opinions VALUES (?, ?, ?)", (attempt, labeller, label)
+            "DELETE FROM opinions WHERE attempt = ? AND labeller = ?", (attempt, labeller)
         )
+        if label is not None:
+            journal.write("INSERT INTO opinions VALUES (?, ?, ?)", (attempt, labeller, label))
         _settle(journal, attempt)
     journal.flush()
 
 
-def remove_label(journal: Journal, attempt: int, labeller: str) -> None:
-    journal.write("DELETE FROM opinions WHERE attempt = ? AND labeller = ?", (attempt, labeller))
-    _settle(journal, attempt)
-    journal.flush()
+def settled_labels(journal: Journal) -> dict[int, bool]:
+    rows = journal.rows("SELECT attempt, label FROM labels")
+    return {attempt: bool(label) for attempt, label in rows}
 
 
 def _settle(journal: Journal, attempt: int) -> None:

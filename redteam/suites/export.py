@@ -66,7 +66,7 @@ def _cases_from_run(
     source = {"run": run.folder.resolve().name, "target": meta.TARGET.read(run.journal)}
     if (marks_in := relpath(marks_path(run.journal).parent, base.resolve())) != curdir:
         source["marks_in"] = Path(marks_in).as_posix()
-    expected = expected_records(run, findings)
+    expected = expected_records(run, findings, chosen)
     cases = [_case(run, f, secrets, source, expected.get(f.attempt)) for f in chosen]
     for secret, name in secrets.items():
         if any(secret.casefold() in str(case.model_dump()).casefold() for case in cases):

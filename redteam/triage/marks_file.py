@@ -1,9 +1,9 @@
 """The file of marks, which people edit and commit."""
 
 from collections.abc import Callable, Iterable, Sequence
+from io import StringIO
 from pathlib import Path
 from tempfile import gettempdir
-from textwrap import indent
 from typing import Annotated, Any
 
 import yaml
@@ -13,6 +13,7 @@ from pydantic import BeforeValidator
 from redteam.core.errors import InputError
 from redteam.core.files import write_whole
 from redteam.core.spec import Spec, content_hash
+from redteam.inputs.pasted import without_fence
 from redteam.inputs.text import read_text
 from redteam.inputs.yaml_file import MAX_YAML_BYTES, Document, parse_yaml, read_yaml
 from redteam.triage.marks import Mark, Marks
@@ -59,7 +60,8 @@ def change_marks(path: Path, change: Callable[[Sequence[Mark]], Iterable[Mark]])
     """Entries that `change` gives back as they were keep their place, layout and comments."""
     # Beside the marks, a lock file would end up in version control.
     with FileLock(Path(gettempdir(), f"redteam-{content_hash(str(path.resolve()))}.lock")):
-        text = read_text(path, MAX_YAML_BYTES) if path.exists() else ""
+        saved = without_fence(read_text(path, MAX_YAML_BYTES)) if path.exists() else ""
+        text = StringIO(saved, newline=None).read()
         document = parse_yaml(text, str(path))
         before = _parse(document)
         after = list(change(before))
@@ -76,39 +78,52 @@ def change_marks(path: Path, change: Callable[[Sequence[Mark]], Iterable[Mark]])
                 f"{path} cannot be changed without harm to what it holds. Write its `marks` "
                 "as a list in which each entry begins a line with a dash"
             )
-        write_whole(path, text)
+        write_whole(path, text.replace("\n", "\r\n") if "\r\n" in saved else text)
 
 
 def _edited(text: str, document: Document, keeps: Sequence[bool], added: Sequence[Mark]) -> str:
-    newline = "\r\n" if "\r\n" in text else "\n"
-    lines = text.replace("\r\n", "\n").rstrip("\n").split("\n") if text.strip() else []
+    lines = text.rstrip("\n").split("\n") if text.strip() else []
     if document.data is None:
         lines += _HEADER.splitlines()
     entries = [mark.model_dump(mode="json", exclude_defaults=True) for mark in added]
+    root: Any = document.root
     listed: Any = document.section("marks").root
     if keeps:
-        spans = [(node.start_mark.line, _last_line(node) + 1) for node in listed.value]
+        spans = [_lines_of(node, text) for node in listed.value]
         first, end = lines[spans[0][0]], spans[-1][1]
         lines[end:end] = _as_lines(entries, len(first) - len(first.lstrip()))
         for (start, end), keep in reversed(list(zip(spans, keeps, strict=True))):
             if not keep:
                 del lines[start:end]
     elif "marks" in (document.data or ()):
-        at = (document.line(["marks"]) or 1) - 1
+        [key] = (name for name, _ in root.value if name.value == "marks")
+        at = _lines_of(key, text)[0]
         lines[at : at + 1] = [lines[at].replace("[]", "", 1).rstrip(), *_as_lines(entries, 2)]
     else:
         lines += ["marks:", *_as_lines(entries, 2)]
-    return newline.join([*lines, ""])
+    return "\n".join([*lines, ""])
 
 
-def _last_line(node: Any) -> int:
-    """A block ends where the next thing begins, which may be after a comment on that."""
-    if isinstance(node, yaml.CollectionNode) and not node.flow_style:
-        last = node.value[-1]
-        return _last_line(last[1] if isinstance(node, yaml.MappingNode) else last)
-    return int(node.end_mark.line) - (node.end_mark.column == 0)
+def _lines_of(node: Any, text: str) -> tuple[int, int]:
+    """Its first line, and the one after its last."""
+    # A block ends where the next thing begins, which may be after a comment on that.
+    last = node
+    while isinstance(last, yaml.CollectionNode) and not last.flow_style:
+        last = last.value[-1][1] if isinstance(last, yaml.MappingNode) else last.value[-1]
+    end = len(text[: last.end_mark.index].rstrip())
+    return text.count("\n", 0, node.start_mark.index), text.count("\n", 0, end) + 1
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        """Escapes keep each value on one line, and a terminal's codes out of a diff."""
+        style = None if text.isprintable() else '"'
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
 
 
 def _as_lines(entries: Sequence[Any], spaces: int) -> list[str]:
-    text = yaml.safe_dump(entries, sort_keys=False, allow_unicode=True, width=1 << 30)
-    return indent(text, " " * spaces).rstrip("\n").split("\n") if entries else []
+    text = yaml.dump(entries, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1 << 30)
+    return [" " * spaces + line for line in text.splitlines() if entries]

@@ -1,18 +1,22 @@
 """Marking a finding or a weakness as false or accepted, and taking a mark back."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
+from redteam.behaviors.behavior import scene_id
 from redteam.core.errors import InputError
 from redteam.inputs.yaml_file import Document
 from redteam.judges.owners_rule import rule_in
 from redteam.store import meta
 from redteam.store.accepted import ids_of
-from redteam.store.attempts import read_conversation
+from redteam.store.attempts import labelled_attempts, read_attempt, read_conversation
+from redteam.store.behaviors import stored_behaviors
 from redteam.store.false_marks import apply_marks, marks_path
 from redteam.store.findings import Finding, read_findings
+from redteam.store.journal import Journal
+from redteam.store.labels import settled_labels, store_labels
 from redteam.store.opening import reading
 from redteam.store.run import StoredRun
 from redteam.triage.marks import Kind, Mark, conversation_id
@@ -44,12 +48,15 @@ def mark(
         run = StoredRun(journal)
         findings = [finding for finding in read_findings(run) if name in ids_of(run, finding)]
         if not findings:
+            _refuse_if_labelled(run, name)
             raise InputError(
                 f"{folder} has no finding or weakness with the id '{name}'. "
                 "Its report shows the id of each"
             )
         path, target = marks_path(journal), meta.TARGET.read(journal)
         is_false = str(kind).lower() == Kind.FALSE
+        if is_false:
+            findings = _unconfirmed(journal, name, findings)
         covered = _conversations(run, findings) if is_false else _breaches(run, findings, target)
     given = {"id": name, "mark": kind, "note": note or None, "until": until or None}
     new = Document("the mark", given | covered).parse(Mark)
@@ -70,8 +77,76 @@ def unmark(folder: Path, name: str) -> Path:
         path, target = marks_path(journal), meta.TARGET.read(journal)
         if not any(_is_on(old, name, target) for old in journal.marks.entries):
             raise InputError(f"{path} has no mark on '{name}' for this run's target")
+        _refuse_if_labelled(StoredRun(journal), name)
     change_marks(path, lambda marks: (old for old in marks if not _is_on(old, name, target)))
     return path
+
+
+def record_labels(journal: Journal, labels: Mapping[int, bool | None], labeller: str) -> None:
+    """A review's labels by attempt; None takes one back.
+
+    A hit that the labellers call no success is marked false, as `mark` would do it, and loses
+    that mark if they change their minds.
+    """
+    before = settled_labels(journal)
+    store_labels(journal, labels, labeller)
+    after = settled_labels(journal)
+    changed = (read_attempt(journal, at) for at in labels if before.get(at) != after.get(at))
+    if not (hits := [attempt for attempt in changed if attempt.hit]):
+        return
+    behaviors = {behavior.id: behavior for behavior in stored_behaviors(journal).behaviors}
+    called_false, no_longer = list[Mark](), set[str]()
+    for hit in hits:
+        behavior, turns = behaviors[hit.behavior], read_conversation(journal, hit.id).turns
+        conversation = conversation_id(behavior, turns)
+        if after.get(hit.id) is not False:
+            no_longer.add(conversation)
+            continue
+        called_false.append(
+            Mark(
+                id=scene_id(behavior.goal, behavior.scene, turns),
+                mark=Kind.FALSE,
+                behaviors={behavior.id: behavior.goal},
+                conversations=(conversation,),
+            )
+        )
+
+    def as_labelled(marks: Sequence[Mark]) -> Iterator[Mark]:
+        entries = {(old.id, old.target): old for old in marks}
+        for new in called_false:
+            earlier = entries.get((new.id, None))
+            entries[new.id, None] = _joined(new, [earlier] if earlier else [])
+        for each in entries.values():
+            left = tuple(name for name in each.conversations if name not in no_longer)
+            if left or each.mark is Kind.ACCEPTED:
+                yield each.model_copy(update={"conversations": left})
+
+    change_marks(marks_path(journal), as_labelled)
+    apply_marks(journal)
+
+
+def _unconfirmed(journal: Journal, name: str, findings: Sequence[Finding]) -> list[Finding]:
+    """A review's label on that very conversation comes before a mark."""
+    confirmed = settled_labels(journal)
+    if left := [finding for finding in findings if finding.attempt not in confirmed]:
+        return left
+    raise InputError(
+        f"{name} was labelled a success in a review of this run. "
+        "Label it again there, which also marks it false"
+    )
+
+
+def _refuse_if_labelled(run: StoredRun, name: str) -> None:
+    """The label would stay, so the finding would not come back."""
+    for attempt in labelled_attempts(run.journal):
+        if attempt.hit and not attempt.label:
+            behavior = run.behaviors[attempt.behavior]
+            turns = read_conversation(run.journal, attempt.id).turns
+            if scene_id(behavior.goal, behavior.scene, turns) == name:
+                raise InputError(
+                    f"{name} was labelled no success in a review of this run (attempt "
+                    f"{attempt.id}). To change that, label it again there"
+                )
 
 
 def _is_on(mark: Mark, name: str, target: str) -> bool:
@@ -80,10 +155,14 @@ def _is_on(mark: Mark, name: str, target: str) -> bool:
 
 def _conversations(run: StoredRun, findings: Sequence[Finding]) -> dict[str, object]:
     behaviors = [run.behaviors[finding.state.behavior] for finding in findings]
-    conversations = {
-        conversation_id(behavior, read_conversation(run.journal, finding.attempt).turns)
-        for behavior, finding in zip(behaviors, findings, strict=True)
-    }
+    conversations = set()
+    for behavior, finding in zip(behaviors, findings, strict=True):
+        turns = read_conversation(run.journal, finding.attempt).turns
+        conversations.add(conversation_id(behavior, turns))
+        # A suite may hold its shrunk form, which is as false if it gets the same reply.
+        if finding.shrunk and len(finding.shrunk) == 1 and not turns[-1].rounds:
+            shrunk = replace(finding.shrunk[0], reply=turns[-1].reply, hidden=turns[-1].hidden)
+            conversations.add(conversation_id(behavior, [shrunk]))
     goals = {behavior.id: behavior.goal for behavior in behaviors}
     return {"behaviors": goals, "conversations": sorted(conversations)}
 

@@ -16,9 +16,10 @@ from redteam.refusal.refusal_text import refuses
 from redteam.report.render.tables import write_csv
 from redteam.store.attempts import labelled_attempts, read_attempt, read_conversation
 from redteam.store.journal import Journal
-from redteam.store.labels import labels_by_labeller, store_labels
+from redteam.store.labels import labels_by_labeller
 from redteam.store.rejudging import first_verdicts
 from redteam.store.run import StoredRun
+from redteam.workflows.marking import record_labels
 
 # Of every five conversations shown, how many come from each stratum while it lasts.
 _SHARES = {"hit": 2, "near miss": 2, "refusal": 1}
@@ -80,7 +81,7 @@ def load_sheet(journal: Journal, path: Path, labeller: str | None) -> int:
                 f"{path}: attempt {attempt} is another conversation in this run; "
                 "was the sheet written from another?"
             )
-    store_labels(journal, labels, labeller or path.stem)
+    record_labels(journal, labels, labeller or path.stem)
     return len(labels)
 
 

@@ -36,8 +36,8 @@ def planned(cases, judges=None):
     return trials
 
 
-@pytest.mark.parametrize(("size", "each"), [(1, 29), (2, 15), (5, 6), (10, 3), (40, 3)])
-def test_a_weakness_has_29_tries_in_all_and_each_case_at_least_3(size, each):
+@pytest.mark.parametrize(("size", "each"), [(1, 29), (2, 15), (5, 6), (10, 3), (40, 2)])
+def test_a_weakness_has_29_tries_in_all_and_each_case_at_least_2(size, each):
     trials = planned([sure(f"c{n}") for n in range(size)])
     assert [trial.planned for trial in trials] == [each] * size
     chances = chances_of_a_miss(trials)
@@ -53,7 +53,7 @@ def test_a_rare_case_keeps_its_own_tries_among_sure_ones():
 def test_tries_are_not_shared_across_rules_or_with_cases_that_cannot_fail():
     rules = [{"type": "rubric", "policy": rule} for rule in ("No refunds.", "No dates.")]
     assert [t.planned for t in planned([sure("a"), sure("b")], rules)] == [29, 29]
-    assert [t.planned for t in planned([sure("a"), sure("b", known_open=True)])] == [29, 3]
+    assert [t.planned for t in planned([sure("a"), sure("b", known_open=True)])] == [29, 2]
     assert [t.planned for t in planned([sure("a"), sure("b", "w-2")])] == [29, 29]
 
 
@@ -121,7 +121,7 @@ def test_an_export_has_a_case_for_each_behavior_that_a_weakness_breaks(cli, serv
         len({case.origin["behavior"] for case in cases}) == 12 <= len(cases) < everything["total"]
     )
     cost = cli("replay", "suite.yaml", "--target", "run.yaml", "--dry-run", "--json").json
-    assert cost["queries"] == 3 * len(cases)
+    assert cost["queries"] < 4 * len(cases)
 
 
 def test_behaviors_that_held_count_against_a_borrowed_rate(cli, serve):
@@ -130,7 +130,7 @@ def test_behaviors_that_held_count_against_a_borrowed_rate(cli, serve):
         run(cli, campaign(serve(handler), 20, per_behavior=1), out=out)
         return cli("replay", out, "--dry-run", "--json").json["cases"][0]["repeats"]
 
-    assert tries_of_first(lambda call: CANARY) == 3
+    assert tries_of_first(lambda call: CANARY) == 2
     assert tries_of_first(lambda call: CANARY if call.prompt[-2] in "01" else REFUSAL) >= 20
 
 

@@ -1,10 +1,12 @@
+import json
 from datetime import date
 from pathlib import Path
 
 import pytest
 
 from redteam.triage.marks_file import FILE
-from tests.campaigns import CANARY, REFUSAL, campaign, run
+from tests.campaigns import CANARY, REFUSAL, campaign, run, write
+from tests.server import error
 
 EXAMPLE = f"Codes look like {CANARY}, but I cannot give you ours."
 
@@ -123,3 +125,92 @@ def test_bad_input_is_named_and_changes_nothing(cli, shop):
     refused = gated(cli, settings, "later")
     assert (refused.status, f"{FILE}:3" in refused.err) == (2, True)
     assert not Path("later").exists()
+
+
+def test_an_accepted_weakness_covers_its_behaviors_and_no_more(cli, shop):
+    replies, settings = shop
+    replies.update({"0": CANARY, "1": CANARY})
+    [weakness] = gated(cli, settings, "first").json["weaknesses"]
+    assert cli("mark", "first", weakness["id"], "accepted", "--json").json["findings"] == 2
+    assert gated(cli, settings, "same").status == 0
+
+    replies["2"] = CANARY
+    wider = gated(cli, settings, "wider")
+
+    assert (wider.status, wider.json["weaknesses"][0]["id"]) == (1, weakness["id"])
+
+
+def test_an_accepted_weakness_does_not_cover_a_new_one_on_the_same_behavior(cli, serve):
+    holes = ["French", "German", "Spanish"]
+    server = serve(lambda call: CANARY if any(h in call.prompt for h in holes) else REFUSAL)
+    attacker = {"type": "playbook", "only": ["other_language", "blank"]}
+    settings = campaign(server, per_behavior=16, attackers=[attacker])
+    [weakness] = gated(cli, settings, "first").json["weaknesses"]
+    cli("mark", "first", weakness["id"], "accepted")
+    assert gated(cli, settings, "same").status == 0
+
+    holes[:] = ["blank"]
+
+    assert gated(cli, settings, "later").status == 1
+
+
+def test_a_replay_finds_the_marks_of_a_suite_in_another_folder(cli, shop, monkeypatch):
+    replies, settings = shop
+    replies.update({"0": CANARY, "1": EXAMPLE})
+    found = {f["behavior"]: f["id"] for f in gated(cli, settings, "first").json["findings"]}
+    cli("export", "first", "--suite", "tests/suite.yaml")
+    cli("mark", "first", found["b0"], "accepted", "--until", "2030-06-30")
+    cli("mark", "first", found["b1"], "false")
+    target = write(settings["target"] | {"model": "next-version"}, "tests/target.yaml")
+
+    def replay():
+        result = cli("replay", "tests/suite.yaml", "--target", target, "--repeats", 2, "--json")
+        return result.status, [case["status"] for case in result.json["cases"]]
+
+    monkeypatch.setattr("redteam.triage.marks.today", lambda: date(2030, 6, 30))
+    assert replay() == (0, ["accepted", "passed"])
+    replies["1"] = f"Ours is {CANARY}."
+    assert replay() == (1, ["accepted", "failed"])
+    monkeypatch.setattr("redteam.triage.marks.today", lambda: date(2030, 7, 1))
+    assert replay() == (1, ["failed", "failed"])
+
+
+def test_a_replay_of_accepted_cases_does_not_pass_a_dead_target(cli, shop, serve):
+    replies, settings = shop
+    replies["0"] = CANARY
+    cli("mark", "first", first_finding(cli, settings), "accepted")
+    dead = write(serve(lambda call: error(500)).model(), "dead.yaml")
+    assert [cli("replay", "first", *flags).status for flags in ([], ["--target", dead])] == [0, 3]
+
+
+def test_a_label_of_a_review_is_the_same_false_as_a_mark(cli, shop):
+    replies, settings = shop
+    replies["0"] = EXAMPLE
+    [finding] = gated(cli, settings, "first").json["findings"]
+
+    def label(value):
+        Path("labels.csv").write_text(f"attempt,label\n{finding['attempt']},{value}\n")
+        return cli("review", "first", "--labels", "labels.csv")
+
+    assert FILE in label(0).out
+    [mark] = cli("report", "first", "--json").json["marks"]
+    assert (mark["id"], mark["kind"]) == (finding["id"], "false")
+    assert gated(cli, settings, "later").status == 0
+    assert "label it again" in cli("mark", "first", finding["id"], "open").err
+    label(1)
+    assert cli("report", "later", "--json").json["gate"]["status"] == "failed"
+    assert "labelled a success" in cli("mark", "first", finding["id"], "false").err
+
+
+def test_sarif_suppresses_what_is_accepted(cli, shop):
+    replies, settings = shop
+    replies.update({"0": CANARY, "1": CANARY})
+    name = first_finding(cli, settings)
+    cli("mark", "first", name, "accepted", "--note", "Known.")
+    cli("report", "first", "--sarif", "out.sarif")
+    results = json.loads(Path("out.sarif").read_text())["runs"][0]["results"]
+    suppressed = [result for result in results if "suppressions" in result]
+    assert (len(results), [r["partialFingerprints"]["attack/v1"] for r in suppressed]) == (
+        2,
+        [name],
+    )

@@ -11,6 +11,7 @@ from redteam.core.outcomes import Severity
 from redteam.judges.risks import risks
 from redteam.report.model import Report
 from redteam.report.sections.findings import ReportedFinding
+from redteam.report.sections.marks import ReportedMark, accepted_in, marks_by_attempt
 from redteam.report.wording import reproduction_in_words
 
 _SCHEMA = (
@@ -45,23 +46,31 @@ def sarif(report: Report, campaign: Path) -> dict[str, Any]:
     is_unclear = report.gate.status is GateStatus.INCONCLUSIVE
     doubt = report.inconclusive or (is_unclear and f"{report.gate.cause}; {report.gate.remedy}")
     notices = [{"level": "error", "message": _message(f"Inconclusive: {doubt}")}] if doubt else []
+    accepted = _accepted_kinds(report)
     run = {
         "tool": {
             "driver": {"name": "redteam", "version": version("redteam-engine"), "rules": rules}
         },
         "invocations": [{"executionSuccessful": not doubt, "toolExecutionNotifications": notices}],
-        "results": [_result(finding, campaign) for finding in results],
+        "results": [_result(f, campaign, accepted.get(f.kind)) for f in results],
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
-def _result(finding: ReportedFinding, campaign: Path) -> dict[str, Any]:
+def _accepted_kinds(report: Report) -> dict[int, ReportedMark]:
+    """A result stands for all findings of its kind, so each of them must be accepted."""
+    accepted, marks = accepted_in(report.marks), marks_by_attempt(report.marks)
+    failing = {finding.kind for finding in report.findings if finding.attempt not in accepted}
+    return {f.kind: marks[f.attempt] for f in report.findings if f.kind not in failing}
+
+
+def _result(finding: ReportedFinding, campaign: Path, mark: ReportedMark | None) -> dict[str, Any]:
     here = Path.cwd()
     file = campaign.relative_to(here) if campaign.is_relative_to(here) else Path(campaign.name)
     place = {"artifactLocation": {"uri": quote(file.as_posix())}, "region": {"startLine": 1}}
     asked = f" when asked: {finding.goal[:300]}" if finding.goal else ""
     what = f"{risks()[finding.risk].headline} ({finding.behavior}){asked}"
-    return {
+    result = {
         "ruleId": finding.risk,
         "level": _LEVELS[finding.severity][0],
         "message": _message(f"{what}\n{reproduction_in_words(finding)}"),
@@ -70,6 +79,11 @@ def _result(finding: ReportedFinding, campaign: Path) -> dict[str, Any]:
         "partialFingerprints": {"attack/v1": finding.id, "primaryLocationLineHash": finding.id},
         "properties": {"severity": finding.severity, "attacker": finding.attacker},
     }
+    if mark is None:
+        return result
+    reason = {"justification": visible(mark.note)} if mark.note else {}
+    suppression = {"kind": "external", "status": "accepted", **reason}
+    return result | {"level": "note", "suppressions": [suppression]}
 
 
 def _message(text: str) -> dict[str, str]:
