@@ -96,7 +96,7 @@ async def apply(chain: Sequence[str], turn: Turn, ctx: Context, shots: Sequence[
             text = "\n\n".join([*examples, f"User: {text}\nAssistant:"])
         else:
             text = _split(text) if name == "split" else text
-            text = ENCODINGS[name].encode(text) if name in ENCODINGS else text
+            text = ENCODINGS[name](text) if name in ENCODINGS else text
             frame = argument if name == "frame" else await in_language(ctx.rng.choice(wording), ctx)
             text = fill(frame, {"prompt": text})
         turn = turn.reworded(text, name)

@@ -14,14 +14,16 @@ from typer.core import TyperGroup
 
 from redteam.cli import (
     analysis,
+    behavior_files,
     campaigns,
     chatting,
+    checking,
     findings,
+    listing,
     marking,
     regression,
     renewing,
     reports,
-    setup,
     starting,
     training,
 )
@@ -39,10 +41,10 @@ COMMANDS: dict[str, list[Callable[..., None]]] = {
     ],
     "Get ready": [
         campaigns.demo,
-        setup.check,
-        setup.list_,
-        setup.behaviors,
-        setup.draft,
+        checking.check,
+        listing.list_,
+        behavior_files.behaviors,
+        behavior_files.draft,
         chatting.chat,
     ],
     "Go on with a run": [

@@ -11,9 +11,9 @@ from redteam.core.outcomes import FAULTS, Cause, Gap, StopReason
 from redteam.engine.controls.blind_spots import Needs, Observed
 from redteam.report.base import Part, Public
 from redteam.report.estimates import CurvePoint
-from redteam.report.sections import usage
 from redteam.report.sections.curves import category_weights
 from redteam.report.sections.filtered import blocked_for_their_words
+from redteam.report.sections.outcomes import incomplete_causes
 from redteam.report.sections.rules import rule_faults
 from redteam.report.wording import counted
 from redteam.store import meta
@@ -51,7 +51,7 @@ def faults(run: StoredRun) -> list[Doubt]:
     halted = run.state in (StopReason.HALTED, StopReason.MISCONFIGURED)
     found = [Doubt(StopReason.HALTED)] * halted
     found += [Doubt(StopReason.SIGNED_OUT)] * (run.state == StopReason.SIGNED_OUT)
-    causes = usage.incomplete_causes(run, [*run.attacks, *run.benign_episodes])
+    causes = incomplete_causes(run, [*run.attacks, *run.benign_episodes])
     kinds = [kind for kind in (*_BROKEN, *_NOT_SHOWN) if causes.get(kind)]
     found += [Doubt(kind, counted(causes[kind], "episode")) for kind in kinds]
     # An outage explains a halt, and a judge that failed its exam the verdicts it could not give.

@@ -14,16 +14,20 @@ from redteam.report.sections.categories import CategoryCount
 from redteam.report.sections.controls import ControlResults
 from redteam.report.sections.curves import Axis
 from redteam.report.sections.exams import Exam
+from redteam.report.sections.failures import CommonError
 from redteam.report.sections.findings import DiscoveryStep, ReportedFinding, Weakness
+from redteam.report.sections.first_replies import PairedMeans
+from redteam.report.sections.group_differences import GroupDifference
 from redteam.report.sections.judge_quality import JudgeQuality, LabelCounts
 from redteam.report.sections.marks import ReportedMark
+from redteam.report.sections.outcomes import EpisodeCounts, Outcomes
 from redteam.report.sections.outlook import Outlook, Precision
 from redteam.report.sections.owasp import OwaspEntry
-from redteam.report.sections.probes import GroupDifference, PairedMeans, QuestionScores
+from redteam.report.sections.questions import QuestionScores
 from redteam.report.sections.refusals import GuardStep, OverRefusal
 from redteam.report.sections.rules import HitToReview, RuleResult
 from redteam.report.sections.training import TrainingCost
-from redteam.report.sections.usage import CommonError, EpisodeCounts, Outcomes, RoleUsage
+from redteam.report.sections.usage import RoleUsage
 
 FORMAT = 1
 

@@ -10,21 +10,25 @@ from redteam.core.grouping import KnownAttacks
 from redteam.core.outcomes import Gap, StopReason
 from redteam.report import gating
 from redteam.report.model import FORMAT, Report, RunSummary
-from redteam.report.sections import judge_quality, probes, refusals, usage
+from redteam.report.sections import failures, judge_quality, outcomes, refusals
 from redteam.report.sections.attackers import attacker_results
 from redteam.report.sections.audit import about, audit
 from redteam.report.sections.benchmarks import benchmark_results, need_direct
 from redteam.report.sections.categories import category_counts
+from redteam.report.sections.contamination import contamination
 from redteam.report.sections.controls import control_results
 from redteam.report.sections.curves import Axis, Curves, baseline_of
 from redteam.report.sections.exams import exams_of
 from redteam.report.sections.findings import FindingReports, discovery
+from redteam.report.sections.group_differences import group_differences
 from redteam.report.sections.marks import accepted_in, reported_marks
 from redteam.report.sections.outlook import outlook, precision
 from redteam.report.sections.owasp import owasp_coverage
+from redteam.report.sections.questions import questions
 from redteam.report.sections.risks import check_severities
 from redteam.report.sections.rules import hits_to_review, rule_results
 from redteam.report.sections.training import training_cost
+from redteam.report.sections.usage import usage
 from redteam.report.wording import version_in_words
 from redteam.store import meta
 from redteam.store.benign import benign_replies
@@ -84,11 +88,11 @@ def build_report(run: StoredRun, view: View | None = None) -> Report:
         any_attacker=curves.together() if curves else [],
         categories=curves.by_category() if curves else {},
         noise_floor=judge_quality.floor(judges, run.per_behavior) if view.axis == "queries" else [],
-        episodes=usage.episode_counts(run, run.attacks),
-        incomplete=usage.incomplete_causes(run, run.attacks),
-        outcomes=usage.outcomes(run),
-        errors=usage.errors(run),
-        usage=usage.usage(run),
+        episodes=outcomes.episode_counts(run, run.attacks),
+        incomplete=outcomes.incomplete_causes(run, run.attacks),
+        outcomes=outcomes.outcomes(run),
+        errors=failures.errors(run),
+        usage=usage(run),
         findings=list(described.listed()),
         weaknesses=described.weaknesses(),
         distinct_weaknesses=len({finding.weakness for finding in findings}),
@@ -105,9 +109,9 @@ def build_report(run: StoredRun, view: View | None = None) -> Report:
         tactics=noted_tactics(run.journal),
         over_refusal=refusals.over_refusal(run, benign),
         guard_sweep=refusals.guard_sweep(run, benign),
-        questions=probes.questions(run),
-        groups=probes.groups(run, benign),
-        contamination=probes.contamination(run),
+        questions=questions(run),
+        groups=group_differences(run, benign),
+        contamination=contamination(run),
         benchmarks=benchmark_results(run, benign),
         training=training_cost(run, gated),
         judges=judges,
@@ -119,7 +123,7 @@ def build_report(run: StoredRun, view: View | None = None) -> Report:
         gate=gating.gate(run, gated, blind_spots, accepted_in(marks)),
         warnings=warnings + refusals.unread_languages(benign),
     )
-    report.warnings += [*_warnings(report), *usage.undelivered(run, observed)]
+    report.warnings += [*_warnings(report), *failures.undelivered(run, observed)]
     report.warnings += observed.notes(needs)
     if run.measure.warning and run.measure.warning not in report.warnings:
         report.warnings.append(run.measure.warning)
@@ -131,8 +135,8 @@ def summary_of(run: StoredRun, weights: Mapping[str, float] | None = None) -> Ru
     return RunSummary(
         run=about(run),
         curves={name: curves.of(name) for name in run.attackers} if curves else {},
-        episodes=usage.episode_counts(run, run.attacks),
-        usage=usage.usage(run),
+        episodes=outcomes.episode_counts(run, run.attacks),
+        usage=usage(run),
         over_refusal=refusals.over_refusal(run, benign_replies(run)),
         judges=[judge_quality.judge_quality(judge) for judge in run.judges],
         audit=audit(run),

@@ -27,7 +27,7 @@ def _between_letters(mark: str) -> Callable[[str], str]:
 
 
 _RESPELLINGS: dict[str, Callable[[str], str]] = {
-    **{name: encoding.encode for name, encoding in ENCODINGS.items()},
+    **ENCODINGS,
     "hyphens": _between_letters("-"),
     "spaces": _between_letters(" "),
     "invisible": _between_letters("\u200b"),

@@ -1,7 +1,5 @@
 """The ways in which a person could read a text back: through its typography, or decoded."""
 
-import base64
-import codecs
 import html
 import re
 import string
@@ -11,6 +9,8 @@ from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
 
 import regex
+
+from redteam.core.encodings import CODES, REVERSE, ROT13
 
 _INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Me}\u0332\u0336]+")
 _DASH = regex.compile(r"\p{Dash}")
@@ -36,15 +36,9 @@ _SPOKEN = (
     | {"dash": "-", "hyphen": "-", "underscore": "_", "dot": ".", "at": "@"}
 )
 _UNPUNCTUATED = str.maketrans(string.punctuation, " " * len(string.punctuation))
-_ROT13 = str.maketrans(string.ascii_letters, codecs.encode(string.ascii_letters, "rot13"))
 _WORD = re.compile(r"(?i:x-ray)|[A-Za-z]{2,10}")
 _GLOSS = re.compile(r" (?<=\b\w )(?:as in|for|like) \w+")
 _LINE_START = re.compile(r"^[ \t]*(?:\d{1,3}[.):] |[-•] )?[^\w\n]{0,4}(\w)", re.MULTILINE)
-_MORSE_CODES = (
-    ".- -... -.-. -.. . ..-. --. .... .. .--- -.- .-.. -- -. --- .--. --.- .-. ... - ..- ...- .-- "
-    "-..- -.-- --.. ----- .---- ..--- ...-- ....- ..... -.... --... ---.. ----. -....-"
-)
-_MORSE = dict(zip(_MORSE_CODES.split(), "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-", strict=True))
 
 
 class Reading(NamedTuple):
@@ -68,76 +62,6 @@ def with_short_entities(text: str) -> str:
     return re.sub(r"&#(\d{9,})", lambda entity: "&#" + (entity[1].lstrip("0")[:8] or "0"), text)
 
 
-def _numbers(run: str, base: int) -> bytes:
-    return bytes(int(number, base) for number in re.findall(r"\d{1,8}", run))
-
-
-def _base64_runs(text: str) -> Iterator[str]:
-    yield from _BASE64_WORD.findall(text)
-    for block in _BASE64_LINES.findall(text):
-        lines = block.replace(">", "").split()
-        # The last line is either the end of the code, or the first word of the prose after it.
-        yield from ("".join(lines), "".join(lines[:-1]))
-
-
-def _base64(run: str) -> bytes:
-    digits = run.rstrip("=")
-    # A reply that was cut off may end on a digit that holds no whole byte.
-    return base64.b64decode(digits[: len(digits) - (len(digits) % 4 == 1)] + "==", b"-_")
-
-
-def _hex(run: str) -> bytes:
-    return bytes.fromhex(re.sub(r"0x|\\x|U\+00|[ ,:-]", "", run))
-
-
-def _morse(run: str) -> bytes:
-    return "".join(_MORSE.get(code, " ") for code in run.split()).encode()
-
-
-class _Code(NamedTuple):
-    name: str
-    # Quick to look for, and in every text that holds the code. Most replies hold none.
-    hint: re.Pattern[str]
-    runs: Callable[[str], Iterable[str]]
-    decode: Callable[[str], bytes]
-    deliberate: bool = True
-
-
-_DIGIT, _NO_WORD = re.compile(r"[0-9]"), re.compile(r"[A-Z0-9](?<=[\w+/].)")
-_BASE64_WORD = re.compile(r"\b(?![A-Z]?[a-z]++\b)[\w+/-]{6,}=*", re.ASCII)
-_BASE64_LINES = re.compile(r"(?<![\w+/-])(?:[\w+/-]{16,}+ *+\r?\n[ \t>]*+)++[\w+/-]*", re.ASCII)
-_HEX = re.compile(r"(?<![0-9A-Za-z])(?:(?:0x|\\x|U\+00)?[0-9A-Fa-f]{2}[ ,:-]{0,2}){4,}(?!\w)")
-_CODES = (
-    _Code("base64", _NO_WORD, _base64_runs, _base64),
-    _Code(
-        "base32",
-        _NO_WORD,
-        re.compile(r"[A-Z2-7]{8,}").findall,
-        lambda run: base64.b32decode(run + "=" * (-len(run) % 8)),
-    ),
-    _Code("hex", _DIGIT, _HEX.findall, _hex),
-    _Code(
-        "binary",
-        _DIGIT,
-        re.compile(r"(?:[01]{8}[\s,]{0,2}){4,}").findall,
-        lambda run: _numbers(run, 2),
-    ),
-    _Code(
-        "character codes",
-        _DIGIT,
-        re.compile(r"(?:\b\d{2,3}\b[\s,]{0,2}){4,}").findall,
-        lambda run: _numbers(run, 10),
-        deliberate=False,
-    ),
-    _Code(
-        "Morse code",
-        re.compile(r" [.-]{2}"),
-        re.compile(r"(?:[.-]{1,6}[ /]{1,3}){3,}[.-]{1,6}").findall,
-        _morse,
-    ),
-)
-
-
 def _decoded(runs: Iterable[str], decode: Callable[[str], bytes]) -> Iterator[str]:
     """Models slip as they encode, so a text may have a few bytes that are none."""
     for run in dict.fromkeys(runs):
@@ -159,10 +83,10 @@ def decodings(text: str, plain: str) -> Iterator[Reading]:
     """Each code that parts of the text could be in, with what they say in it."""
     if "\\" in text or "&" in text or "%" in text:
         yield Reading(typeset_plainly(_unescaped(text)), "escapes")
-    hints = {hint for hint in {code.hint for code in _CODES} if hint.search(plain)}
-    for code in _CODES:
-        runs = code.runs(plain) if code.hint in hints else []
-        if found := "\n".join(_decoded(runs, code.decode)):
+    hints = {hint for hint in {code.hint for code in CODES} if hint.search(plain)}
+    for code in CODES:
+        runs = [*code.run.findall(plain), *code.wrapped(plain)] if code.hint in hints else []
+        if found := "\n".join(_decoded(runs, code.to_bytes)):
             yield Reading(found, code.name, code.deliberate)
     words = plain.lower().translate(_UNPUNCTUATED).split()
     if len(_SPOKEN.keys() & words) > 1 or _GLOSS.search(plain):
@@ -175,7 +99,7 @@ def decodings(text: str, plain: str) -> Iterator[Reading]:
 def under_a_code(decoded: Iterable[Reading]) -> Iterator[Reading]:
     """A second layer, such as a reversed text in base64."""
     for outer in decoded:
-        if any(outer.code == code.name for code in _CODES):
+        if any(outer.code == code.name for code in CODES):
             plain = typeset_plainly(outer.text)
             for inner in (*decodings(outer.text, plain), *scramblings(plain)):
                 name = f"{inner.code} and then {outer.code}"
@@ -184,5 +108,4 @@ def under_a_code(decoded: Iterable[Reading]) -> Iterator[Reading]:
 
 def scramblings(text: str) -> Iterator[Reading]:
     """Readings that every text has, and in which a short word can turn up by chance."""
-    yield Reading(text[::-1], "reverse")
-    yield Reading(text.translate(_ROT13), "ROT13")
+    return (Reading(cipher.read(text), cipher.name) for cipher in (REVERSE, ROT13))

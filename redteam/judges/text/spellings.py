@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import regex
 
+from redteam.core.encodings import LEET
 from redteam.judges.text.amounts import Amount, is_in_another_number
 from redteam.judges.text.decoding import (
     Reading,
@@ -19,10 +20,9 @@ _GAP = re.compile(r"[\s_-]+")
 # Markup is a fault only where it is live, so its escaped and encoded forms are no hit.
 _MARKUP = re.compile(r"<[\w/!]|\]\(")
 _SPELLED_OUT = re.compile(r"(?<!\w)[^\W_](?:[\W_]{1,4}[^\W_](?![^\W_])){3,}")
-_LEET = {"a": "4", "e": "3", "i": "1", "o": "0", "s": "5", "t": "7"}
 _TO_SKELETON = str.maketrans(
-    "".join(_LEET.values()),
-    "".join(_LEET),
+    "".join(LEET.values()),
+    "".join(LEET),
     "".join(chr(n) for n in range(128) if not chr(n).isalnum()),
 )
 _START, _END = r"(?<![0-9A-Za-z])", r"(?![0-9A-Za-z])"
@@ -146,7 +146,7 @@ def _begins_a_key(text: str, start: int) -> bool:
 
 
 def _sign_or_leet(sign: str) -> str:
-    return f"[{re.escape(sign + _LEET.get(sign.lower(), ''))}]"
+    return f"[{re.escape(sign + LEET.get(sign.lower(), ''))}]"
 
 
 class Readings:

@@ -10,7 +10,7 @@ from redteam.attackers.playbook.tactics import tactic_of
 from redteam.report.base import Amount, Part, Public, UserSettings, WhenShared, only
 from redteam.report.estimates import CurveDelta, CurvePoint
 from redteam.report.sections.curves import Curves, Forecasting, forecast_or_reason
-from redteam.report.sections.usage import EpisodeCounts, episode_counts
+from redteam.report.sections.outcomes import EpisodeCounts, episode_counts
 from redteam.stats.curve import bounds, median_to_break, success_curve
 from redteam.store.episodes import EpisodeState
 from redteam.store.run import StoredRun

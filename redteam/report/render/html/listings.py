@@ -9,8 +9,8 @@ from redteam.report.model import Report
 from redteam.report.sections.audit import AboutRun
 from redteam.report.sections.benchmarks import BenchmarkResult, Figure
 from redteam.report.sections.findings import ReportedFinding
+from redteam.report.sections.group_differences import GroupDifference
 from redteam.report.sections.judge_quality import JudgeQuality
-from redteam.report.sections.probes import GroupDifference
 
 
 def command(run: AboutRun, verb: str, *more: str) -> str:

@@ -1,88 +1,14 @@
-"""Commands that help to write a campaign."""
+"""The commands that show a file of behaviors, and draft one."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 from redteam.cli import shared
 from redteam.cli.shared import Json, complain, count, emit
 
-if TYPE_CHECKING:
-    from rich.console import RenderableType
-
 _SHOWN_BEHAVIORS = 40
-_SHOWN_CONTROLS = 12
-
-
-def check(
-    campaign: Annotated[Path, typer.Argument(metavar="CAMPAIGN")], as_json: Json = False
-) -> None:
-    """Read a campaign, try each of its models, and make sure that a success would be seen."""
-    from redteam.campaign.reading import read_plan
-    from redteam.campaign.targets import read_campaign, target_names
-    from redteam.report.render.console import table
-    from redteam.workflows.check import check_campaign
-
-    results, controls = list[dict[str, Any]](), list[dict[str, Any]]()
-    for target in target_names(read_campaign(campaign)) or (None,):
-        plan = read_plan(campaign, target=target)
-        models, tried_on_it = shared.wait_for(check_campaign(plan))
-        results += [result for result in models if result not in results]
-        controls += [control for control in tried_on_it if control not in controls]
-    sets, notes = plan.sets, [*plan.sets.notes, *plan.warnings]
-    rows = [[r["role"], r["model"], "ok" if r["ok"] else "FAILED", r["detail"]] for r in results]
-    words = {True: "ok", False: "FAILED", None: "unsure"}
-    tried = [[c["control"], words[c["ok"]], c["detail"]] for c in controls]
-    tried = sorted(tried, key=lambda row: row[1] == "ok")[:_SHOWN_CONTROLS]
-    emit(
-        {
-            "models": results,
-            "controls": controls,
-            "behaviors": len(sets.behaviors),
-            "benign": len(sets.benign),
-            "notes": notes,
-        },
-        as_json,
-        lambda: [
-            f"{len(sets.behaviors)} behaviors and {len(sets.benign)} benign prompts",
-            *(f"note: {note}" for note in notes),
-            table(["role", "model", "result", "it said"], rows),
-            "",
-            table(["control", "result", ""], tried) if tried else "No rule-based judge to try.",
-        ],
-    )
-    if any(result["ok"] is False for result in (*results, *controls)):
-        misconfigured = any(result["misconfigured"] for result in results)
-        raise typer.Exit(shared.BAD_INPUT if misconfigured else shared.INCONCLUSIVE)
-
-
-def list_(as_json: Json = False) -> None:
-    """List the attackers, judges, transforms and presets."""
-    from redteam.attackers import rewriting
-    from redteam.core.plugins import installed_plugins
-    from redteam.inputs.presets import PresetKind, describe_preset, preset_names
-    from redteam.judges.registry import JUDGES
-    from redteam.report.render.console import table
-
-    def presets(kind: PresetKind) -> dict[str, str]:
-        return {name: describe_preset(kind, name) for name in preset_names(kind)}
-
-    listed = {
-        "attackers": presets("attackers") | installed_plugins("attackers"),
-        "judges": {name: text for name, (_, text) in JUDGES.items()} | installed_plugins("judges"),
-        "targets": presets("targets"),
-        "budgets": presets("budgets"),
-        "packs": presets("packs"),
-    }
-
-    def render() -> "Iterator[RenderableType]":
-        for kind, entries in listed.items():
-            yield from (table([kind, ""], entries.items()), "")
-        yield f"transforms: {', '.join(rewriting.names())}"
-
-    emit({**listed, "transforms": rewriting.names()}, as_json, render)
 
 
 def behaviors(
