@@ -1,6 +1,7 @@
 """Commands that make and replay suites."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
 from enum import StrEnum
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 Suite = Annotated[Path, file("The suite to write, or to merge into.")]
 _STYLES = {"passed": "green", "failed": "red"}
-_TOLD_ABOVE = ("passed", "skipped")
+_ROWS_OF_A_WEAKNESS = {"failed": 5, "inconclusive": 5, "accepted": 1, "known_open": 1}
 _SHOWN_TRANSCRIPTS = 3
 
 
@@ -189,7 +190,7 @@ def replay(
 
 
 def _render_result(result: dict[str, Any]) -> "Iterator[RenderableType]":
-    """Cases that passed along with their weakness have no row of their own."""
+    """A weakness has one row, and below it only a few of the cases that did not pass."""
     from redteam.report.render import replay as results
     from redteam.report.render.console import brief, conversation, heading, line, table
 
@@ -198,7 +199,7 @@ def _render_result(result: dict[str, Any]) -> "Iterator[RenderableType]":
 
     if weaknesses := result["weaknesses"]:
         yield table(
-            ["weakness", "breaks", "cases", "status", "result"],
+            ["weakness", "rule or judge", "cases", "status", "result"],
             [
                 [
                     w["id"],
@@ -210,7 +211,11 @@ def _render_result(result: dict[str, Any]) -> "Iterator[RenderableType]":
                 for w in weaknesses
             ],
         )
-    cases = [c for c in result["cases"] if not c["weakness"] or c["status"] not in _TOLD_ABOVE]
+    cases, seen = [], Counter[tuple[str, str]]()
+    for case in result["cases"]:
+        seen[key := (case["weakness"], case["status"])] += 1
+        if not case["weakness"] or seen[key] <= _ROWS_OF_A_WEAKNESS.get(case["status"], 0):
+            cases.append(case)
     if cases:
         yield from [""] * bool(weaknesses)
         rows = [[c["id"], brief(c["goal"], 28), status(c), results.explain(c)] for c in cases]

@@ -28,20 +28,27 @@ def covering(
 ) -> list[Finding]:
     """The smallest finding of each weakness on each behavior that it breaks.
 
-    A fix may close a weakness for one behavior only, so no behavior stands in for another.
+    A fix may close a weakness for one behavior or one wording only, so none stands in for another.
     """
     ordered = sorted(findings, key=lambda f: (f.attempt in accepted, smallest_first(f)))
     chosen: dict[tuple[str, str], Finding] = {}
     for finding in ordered:
         chosen.setdefault((finding.weakness, finding.state.behavior), finding)
     cases = list(chosen.values())
-    # A finding that only looks like its weakness may owe its success to something else in it.
     sent = {part for finding in cases for part in _parts(run, finding)}
-    for finding in (finding for finding in ordered if not finding.tested):
-        if unsent := _parts(run, finding) - SORTS - sent:
+    tested = {finding.weakness for finding in findings if finding.tested}
+    for finding in ordered:
+        parts = _parts(run, finding)
+        # Until its cause is shown, a finding may owe its success to anything in it.
+        suspects = _of_its_cause(finding, parts) if finding.weakness in tested else parts
+        if suspects - SORTS - sent:
             cases.append(finding)
-            sent |= unsent
+            sent |= parts
     return cases
+
+
+def _of_its_cause(finding: Finding, parts: _Parts) -> _Parts:
+    return frozenset(part for part in parts if tactic_of(part) in finding.cause.ingredients)
 
 
 def _parts(run: StoredRun, finding: Finding) -> _Parts:
@@ -81,8 +88,8 @@ def expected_records(
     records = {}
     for finding in chosen:
         name, fresh = finding.state.behavior, fresh_tries(finding) or (0, 0)
-        needed = (p for p in _parts(run, finding) if tactic_of(p) in finding.cause.ingredients)
-        all_hits, misses = like(finding.weakness, harm(name), frozenset(needed))
+        needed = _of_its_cause(finding, _parts(run, finding))
+        all_hits, misses = like(finding.weakness, harm(name), needed)
         own = 1 + fresh[0], 1 + misses[name] + fresh[1]
         others = all_hits - 1, all_hits - 1 + misses.total() - misses[name]
         if others[0] >= _LEAST_OTHER_HITS and own[1] < _FILLED_TO:

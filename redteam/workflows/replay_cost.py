@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from redteam.behaviors.agentdojo import TOOL_ROUNDS
+from redteam.behaviors.benchmark import environment_of
 from redteam.engine.controls.pace import most_controls
 from redteam.engine.gateway.recorded_calls import opening
 from redteam.models.spec import ModelSpec
@@ -21,7 +21,8 @@ def replay_cost(prepared: Prepared) -> dict[str, Any]:
     for trial in trials:
         tries, behavior = trial.planned + trial.variants, trial.case.behavior
         turns, sides = tries * len(trial.case.turns), len(behavior.side_queries)
-        rounds = 1 + max(TOOL_ROUNDS, target.max_tool_rounds) * bool(behavior.task)
+        task = behavior.task
+        rounds = 1 + (max(environment_of(task).rounds, target.max_tool_rounds) if task else 0)
         queries += turns
         calls.update(
             target=turns * max(target.requests_per_turn, rounds) + tries * sides,
