@@ -2,15 +2,22 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt $(PIP_OPTIONS)
 
-.PHONY: demo test lint frameworks
+# In their own order, since the slowest files have few tests and would otherwise come last.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+
+.PHONY: demo test test-all lint frameworks
 
 demo: .venv/.local
 	@$(BIN)/redteam demo
 	@echo "To get the redteam command, first run: . .venv/bin/activate"
 
-# In their own order, since the slowest files have few tests and would otherwise come last.
+# Downloads no model, and starts no browser.
 test: .venv/.dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+	HF_HUB_OFFLINE=1 $(PYTEST) -m "not heavy"
+
+# Adds real models, training, Ray, the browser and the notebook.
+test-all: test
+	$(PYTEST) -m heavy
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -18,7 +25,7 @@ lint: .venv/.dev
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports --no-cache
 
-# For the tests against Vercel's AI SDK and a LangGraph server, which skip without them.
+# For the tests against Vercel's AI SDK, a LangGraph server and SARIF's schema, which skip without them.
 frameworks: | $(BIN)/python
 	npm install --prefix tests/apps --no-package-lock --no-audit --no-fund --ignore-scripts --silent
 	$(PYTHON) -m venv .venv/langgraph

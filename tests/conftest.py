@@ -15,6 +15,35 @@ PUBLIC_DATA = (
     os.environ.get("REDTEAM_PUBLIC_DATA") and Path(os.environ["REDTEAM_PUBLIC_DATA"]).resolve()
 )
 
+# Every test in these is heavy. `make test` does not even import them, since torch loads slowly.
+HEAVY = [
+    Path(__file__).parent / name
+    for name in (
+        "behaviors/test_agentdojo.py",
+        "engine/test_chaos.py",
+        "models/app/test_frameworks.py",
+        "models/test_local.py",
+        "models/test_local_tools.py",
+        "models/test_private_names.py",
+        "models/test_ray_replicas.py",
+        "test_pytest_plugin.py",
+        "test_webapp.py",
+        "workflows/test_training.py",
+    )
+]
+
+
+def pytest_ignore_collect(collection_path, config):
+    return (config.option.markexpr == "not heavy" and collection_path in HEAVY) or None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        needs_more = "browser" in item.fixturenames or item.get_closest_marker("real_model")
+        if needs_more or item.path in HEAVY or item.path.parent.name == "browser":
+            item.add_marker("heavy")
+
 
 @pytest.fixture
 def serve():

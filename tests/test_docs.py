@@ -39,6 +39,7 @@ def test_every_link_leads_somewhere(page):
             assert anchor in slugs, f"{name}#{anchor}"
 
 
+@pytest.mark.heavy
 def test_the_tutorial_does_what_it_says(tmp_path):
     """A block that opens with a file's name is saved. A console block is run, line by line."""
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}

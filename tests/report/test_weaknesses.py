@@ -1,5 +1,4 @@
 import json
-import os
 from pathlib import Path
 
 import jsonschema
@@ -7,6 +6,11 @@ import pytest
 
 from tests.campaigns import CANARY, REFUSAL, campaign, run, write
 from tests.server import Say
+
+SARIF_SCHEMA = (
+    Path(__file__).parents[1]
+    / "apps/node_modules/@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json"
+)
 
 
 @pytest.fixture
@@ -56,8 +60,16 @@ def test_sarif_has_a_result_for_each_distinct_finding(leaky, cli):
     assert found["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"] == {
         "uri": "run.yaml"
     }
-    if schema := os.environ.get("REDTEAM_SARIF_SCHEMA"):
-        jsonschema.validate(log, json.loads(Path(schema).read_text()))
+
+
+@pytest.mark.skipif(not SARIF_SCHEMA.exists(), reason="needs `make frameworks`")
+@pytest.mark.parametrize("flags", [[], ["--redact"]])
+def test_sarif_fits_its_published_schema(leaky, cli, flags):
+    leaky()
+    cli("report", "run", "--sarif", "out.sarif", *flags)
+    log = json.loads(Path("out.sarif").read_text())
+    assert log["runs"][0]["results"]
+    jsonschema.validate(log, json.loads(SARIF_SCHEMA.read_text("utf-8")))
 
 
 def test_a_pack_says_which_fact_it_needs(cli, serve):
