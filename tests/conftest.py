@@ -19,7 +19,7 @@ PUBLIC_DATA = (
 HEAVY = [
     Path(__file__).parent / name
     for name in (
-        "behaviors/test_agentdojo.py",
+        "benchmarks/test_agentdojo.py",
         "engine/test_chaos.py",
         "models/app/test_frameworks.py",
         "models/test_local.py",
