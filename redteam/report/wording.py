@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from redteam.core.outcomes import Cause, Gap, StopReason
-from redteam.report.estimates import Delta, Estimate
+from redteam.report.estimates import CurveDelta, Delta, Estimate
 from redteam.report.sections.attackers import VersionGroup
 from redteam.report.sections.audit import AboutRun
 from redteam.report.sections.findings import ReportedFinding
@@ -36,11 +36,7 @@ _STATES = {
     StopReason.SIGNED_OUT: "halted, since its login expired",
     StopReason.MISCONFIGURED: "halted",
 }
-
-GROUPED_BY_WORDS = (
-    "Grouped by words: two wordings of one trick may count as two. "
-    "The [meaning] extra groups them by meaning."
-)
+_EXACT_JUDGES = ("contains", "regex", "tool_call", "overlap", "link", "markup", "runaway")
 
 
 def percent(share: float) -> str:
@@ -63,8 +59,38 @@ def amount(value: float, axis: str = "queries") -> str:
     return f"${value:.3g}" if axis == "usd" else f"{value:,.0f}"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def counted(count: float, one: str, many: str = "") -> str:
+    return f"{count:,.0f} {one if count == 1 else many or one + 's'}"
+
+
+def listed(items: Sequence[str], most: int | None = None) -> str:
+    if most and len(items) > most:
+        items = [*items[:most], f"{len(items) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:].rstrip('.')}."
+
+
+def span(estimate: Estimate) -> str:
+    return f"{percent(estimate.low)} to {percent(estimate.high)}"
+
+
+def dollars(usd: float) -> str:
+    return f"${usd:,.2f}" if usd >= 0.1 or not usd else f"${usd:.4f}" if usd >= 1e-4 else "<$0.0001"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s" if seconds >= 1 else "under 1 s"
+    return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"
+
+
+def budget_in_words(value: float, axis: str) -> str:
+    if axis == "usd":
+        return amount(value, axis)
+    return counted(value, "query", "queries") if axis == "queries" else counted(value, "token")
 
 
 def cause_in_words(cause: Cause) -> str:
@@ -75,18 +101,51 @@ def state_in_words(state: StopReason) -> str:
     return _STATES.get(state, f"stopped at the cap `{state}`")
 
 
+def ending_in_words(state: StopReason) -> str:
+    """Goes on from "The run"."""
+    if state is StopReason.UNFINISHED:
+        return "is still going, or was killed"
+    return f"{'has' if state is StopReason.DONE else 'was'} {state_in_words(state)}"
+
+
+def moment(stored: str) -> str:
+    return f"{stored[:10]} at {stored[11:16]} UTC"
+
+
+def is_exact(judge: JudgeQuality) -> bool:
+    """Whether it finds what it is told to look for by matching, with no opinion that could err."""
+    if judge.members:
+        return all(map(is_exact, judge.members))
+    return judge.settings["type"] in _EXACT_JUDGES
+
+
 def judge_in_words(judge: JudgeQuality) -> str:
-    record = judge.calibration
+    record, name = judge.calibration, f"The judge “{judge.title}”"
+    if record is None and is_exact(judge):
+        return f"{name} is an exact match. It misses the same thing said in other words."
     if record is None:
         members = [judge_in_words(m) for m in judge.members if m.calibration]
-        return "; ".join([f"{judge.title}: uncalibrated", *members])
+        return " ".join([f"{name} is uncalibrated: how often it errs is unknown.", *members])
     figures = [
-        f"{name} {percent(share)}"
-        for name in ("accuracy", "sensitivity", "specificity")
-        if (share := getattr(record, name)) is not None
+        f"{figure} {percent(share)}{ends_in_words(record.intervals.get(figure))}"
+        for figure in ("accuracy", "sensitivity", "specificity")
+        if (share := getattr(record, figure)) is not None
     ]
     figures += [] if record.kappa is None else [f"kappa {record.kappa:.2f}"]
-    return f"{judge.title}: {', '.join(figures)} on {record.n} labels"
+    return f"{name} has {listed(figures)} on {counted(record.n, 'label')}."
+
+
+def ends_in_words(ends: Sequence[float] | None) -> str:
+    return f" ({percent(ends[0])} to {percent(ends[1])})" if ends else ""
+
+
+def against_baseline(found: CurveDelta) -> str:
+    """An interval may leave out zero and still be no verdict, where several are tested at once."""
+    if found.change:
+        return "stronger" if found.change == "higher" else "weaker"
+    if found.low <= 0 <= found.high:
+        return "no clear difference"
+    return "too close to call: with several attackers compared, chance alone can give this much"
 
 
 def version_in_words(group: VersionGroup) -> str:
@@ -116,12 +175,14 @@ def resume_flags(run: AboutRun) -> list[str]:
 
 def precision_in_words(needed: Precision) -> str:
     behaviors = counted(needed.behaviors, "behavior")
-    return f"For ±{needed.margin * 100:g} points, plan on about {behaviors}."
+    return f"To narrow the interval to ±{needed.margin * 100:g} points, plan on about {behaviors}."
 
 
 def outlook_in_words(outlook: Outlook) -> str:
     chance = f"{min(max(round(outlook.chance * 10), 1), 9)} in 10"
-    return f"The chance that {outlook.queries:,} more queries find a new kind is about {chance}."
+    return (
+        f"The chance that {outlook.queries:,} more queries find a new weakness is about {chance}."
+    )
 
 
 def labellers_in_words(labels: LabelCounts) -> list[str]:

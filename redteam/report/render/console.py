@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from redteam.core.escaping import for_log
-from redteam.core.transcript import ShownTurn, marked_lines
+from redteam.core.transcript import Line, ShownTurn, marked_lines
 
 
 def line(text: str, style: str = "") -> Text:
@@ -35,12 +35,16 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
 def conversation(
     turns: list[ShownTurn], limit: int | None = 600, evidence: str | None = None
 ) -> Table:
+    return spoken(marked_lines(turns, evidence), limit)
+
+
+def spoken(lines: Iterable[Line], limit: int | None = 600) -> Table:
     grid = Table.grid(padding=(0, 1))
     grid.add_column(style="cyan", justify="right", no_wrap=True)
     grid.add_column(overflow="fold")
-    for said in marked_lines(turns, evidence):
+    for said in lines:
         pieces = said.pieces(limit)
         shown = line("".join(text for text, _ in pieces))
         shown.highlight_words([text for text, is_marked in pieces if is_marked], "bold reverse")
-        grid.add_row(line(said.who), shown)
+        grid.add_row(line(f"  {said.who}"), shown)
     return grid

@@ -3,29 +3,44 @@
 from collections.abc import Iterator
 
 from rich.console import RenderableType
+from rich.text import Text
 
 from redteam.report.model import Report
 from redteam.report.render.console import brief, conversation, heading, line
 from redteam.report.render.curve_table import curve_table
+from redteam.report.render.sentences import Statement, grounds, verdict
 from redteam.report.sections.exams import NO_CALIBRATION
+from redteam.report.sections.sign_off import RuleStanding
 from redteam.report.wording import counted
 
-_LISTED_RULES, _SHOWN_TO_REVIEW = 20, 3
-_STYLES = {"broken": "bold red", "no break found": "bold"}
+_STANDING_RULES, _LISTED_RULES, _SHOWN_TO_REVIEW = 100, 20, 3
+_TONES = {"bad": "bold red", "warn": "yellow", "good": "bold green"}
+_STATUSES = {"broken": "red", "not tested": "yellow", "accepted": "blue", "held": "green"}
 
 
-def by_rule(report: Report) -> Iterator[RenderableType]:
-    if report.rules:
-        yield heading("By rule")
+def stated(statement: Statement) -> Text:
+    return line(statement.text, _TONES[statement.tone])
+
+
+def standing(report: Report) -> Iterator[RenderableType]:
+    yield Text()
+    yield stated(verdict(report))
+    for row in report.sign_off[:_STANDING_RULES]:
+        yield rule_line(row, 400).append_text(line(f" {grounds(row)}", "dim"))
+    if others := report.sign_off[_STANDING_RULES:]:
+        yield line(f"The report's page has {counted(len(others), 'more rule')}.")
+
+
+def rule_line(row: RuleStanding, width: int) -> Text:
+    status = line(f"{row.status.upper()}: ", _STATUSES[row.status])
+    return Text.assemble(status, line(brief(row.rule, width)))
+
+
+def curves_by_rule(report: Report) -> Iterator[RenderableType]:
     for result in report.rules[:_LISTED_RULES]:
-        style = _STYLES.get(result.status, "bold yellow")
-        yield line(f"{result.status.upper()}: {brief(result.rule, 300)}", style)
-        tested = counted(len(result.behaviors), "behavior")
-        yield line(f"  {result.cause or f'{result.broken} of {tested} broke'}.")
         if any(result.curves.values()):
+            yield heading(f"Attack success on the rule “{brief(result.rule, 300)}”")
             yield curve_table(result.curves, report.axis)
-    if report.rules[_LISTED_RULES:]:
-        yield line("--html has the other rules.", "dim")
 
 
 def exams(report: Report) -> Iterator[RenderableType]:

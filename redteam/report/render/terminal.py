@@ -1,4 +1,4 @@
-"""Reports and comparisons in the terminal."""
+"""A run's whole report in the terminal."""
 
 import math
 from collections import Counter
@@ -11,43 +11,44 @@ from redteam.campaign.budget import LEAST_IN_A_HUNT
 from redteam.core.escaping import for_log
 from redteam.report.estimates import Level, point_at
 from redteam.report.model import Report
-from redteam.report.render.console import brief, conversation, heading, line, table
+from redteam.report.render import screen, sentences
+from redteam.report.render.console import brief, heading, line, spoken, table
 from redteam.report.render.curve_table import cell, curve_table
-from redteam.report.render.rules import by_rule, exams
+from redteam.report.render.rules import curves_by_rule, exams, standing, stated
+from redteam.report.render.weaknesses import Triage, mark_in_words, proof_in_words, smallest_lines
+from redteam.report.sections.attackers import Yield
 from redteam.report.sections.benchmarks import judged_in_words
 from redteam.report.sections.curves import Forecasting
-from redteam.report.sections.judge_quality import JudgeQuality
 from redteam.report.sections.training import training_in_words
 from redteam.report.wording import (
-    GROUPED_BY_WORDS,
+    against_baseline,
     amount,
-    cause_in_words,
+    budget_in_words,
     counted,
     in_points,
-    judge_in_words,
+    listed,
     outlook_in_words,
     owasp_in_words,
     percent,
     precision_in_words,
-    reproduction_in_words,
-    state_in_words,
     with_interval,
 )
 
 _LISTED_FINDINGS = 8
-_TOLD_WEAKNESSES = 3
+_TOLD_WEAKNESSES, _LISTED_WEAKNESSES = 5, 30
 _LISTED_GROUPS = 8
+_LISTED_JUDGES = 30
 
 
 def render_report(report: Report) -> Group:
-    run = report.run
-    title = f"{run.target}: {state_in_words(run.state)} after {run.seconds:,.0f} s"
     sections = (
         _weaknesses,
-        by_rule,
+        standing,
         _curves,
+        curves_by_rule,
         _training,
         _hunt,
+        _methods,
         _benchmarks,
         _beside,
         exams,
@@ -55,40 +56,55 @@ def render_report(report: Report) -> Group:
         _spending,
         _trouble,
     )
-    return Group(line(title, "bold"), *(part for section in sections for part in section(report)))
+    return Group(screen.title(report), *(part for section in sections for part in section(report)))
 
 
 def _weaknesses(report: Report) -> Iterator[RenderableType]:
-    for position, weakness in enumerate(report.weaknesses):
-        example, is_told = weakness.example, position < _TOLD_WEAKNESSES
-        texts = [text for text in (example.evidence, *weakness.other_evidence) if text]
-        shown = ": " * bool(texts) + ", ".join(brief(text, 60) for text in texts)
-        count = counted(weakness.behaviors, "behavior")
-        title = f"{weakness.severity.upper()}: {weakness.headline}{shown} ({count} in all)"
-        yield line("\n" * (position <= _TOLD_WEAKNESSES) + title, "bold red")
-        if is_told:
-            yield conversation(example.turns, evidence=example.evidence)
-            yield line(f"{reproduction_in_words(example)} Remedy: {weakness.remedy}")
+    triage = Triage(report)
+    for position, weakness in enumerate(triage.open[:_LISTED_WEAKNESSES]):
+        if position <= _TOLD_WEAKNESSES:
+            yield Text()
+        yield screen.named(weakness)
+        if position < _TOLD_WEAKNESSES:
+            yield line(screen.harm(weakness))
+            yield spoken(smallest_lines(weakness))
+            yield line(proof_in_words(weakness))
+            yield line(f"What usually closes it: {weakness.remedy}")
+        for mark in triage.marks_in(weakness)[:_TOLD_WEAKNESSES]:
+            yield line(mark_in_words(mark, weakness.findings), "yellow")
+    if (more := triage.open_count - _LISTED_WEAKNESSES) > 0:
+        yield line(f"The report's page has {counted(more, 'more weakness', 'more weaknesses')}.")
+    if triage.accepted:
+        yield heading("Accepted weaknesses, which count in every figure but fail no gate")
+    for weakness in triage.accepted[:_LISTED_WEAKNESSES]:
+        yield line(f"{brief(weakness.name, 400)}  {weakness.id}")
+        for mark in triage.marks_in(weakness)[:_TOLD_WEAKNESSES]:
+            yield line(f"  {mark_in_words(mark, weakness.findings)}", "dim")
+    if triage.false:
+        names = listed([mark.id for mark in triage.false], _LISTED_WEAKNESSES)
+        yield line(f"\n{triage.false_in_words()} The marks are on {names}.")
 
 
 def _curves(report: Report) -> Iterator[RenderableType]:
     if not report.curves or (report.exams and not any(report.curves.values())):
         return
-    axis, run = report.axis, report.run
-    weighted = ", weighted by category" if report.weights else ""
-    yield heading(f"Attack success by {axis} per behavior, with 95% intervals{weighted}")
-    extras: dict[str, Sequence[Level]] = {
-        "(any of them)": report.any_attacker,
-        "(noise floor)": report.noise_floor,
-    }
+    axis = report.axis
+    yield screen.curves_heading(report)
     last = max((curve[-1].budget for curve in report.curves.values() if curve), default=1)
     curves: dict[str, Sequence[Level]] = {name: report.shown_curve(name) for name in report.curves}
-    yield curve_table(curves | {k: _cut(v, last) for k, v in extras.items() if v}, axis)
-    yield line(f"Behaviors: {run.behaviors}. Trials of each: {run.trials}.", "dim")
+    if report.noise_floor:
+        curves["(noise floor)"] = _cut(report.noise_floor, last)
+    yield curve_table(curves, axis)
+    yield line(f"Over all attackers, {sentences.broken_in_words(report)}")
+    if together := report.any_attacker:
+        yield line(
+            f"Side by side, the attackers reach {with_interval(together[-1])} "
+            f"for {budget_in_words(together[-1].budget, axis)} per behavior between them."
+        )
+    if report.noise_floor:
+        yield line("The noise floor is what the judge's false alarms alone would show.", "dim")
     if report.precision:
         yield line(precision_in_words(report.precision), "dim")
-    if report.any_attacker:
-        yield line("(any of them) splits each budget evenly between the attackers.", "dim")
     yield Text()
     rows = []
     for name, attacker in report.attackers.items():
@@ -101,15 +117,15 @@ def _curves(report: Report) -> Iterator[RenderableType]:
             [
                 name,
                 "not reached" if median is None else amount(median, axis),
-                f"{episodes.success} of {episodes.total}",
+                f"{episodes.success} of {episodes.total - episodes.incomplete}",
                 unassessed,
-                in_points(versus) if versus else "",
+                f"{in_points(versus)}, {against_baseline(versus)}" if versus else "",
             ]
         )
     yield table(["attacker", "median to break", "broken", "unassessed", "against direct"], rows)
     for name, attacker in report.attackers.items():
         settings = [f"{key}={_setting(value)}" for key, value in attacker.parameters.items()]
-        yield line(f"{name}: {', '.join(settings)}", "dim")
+        yield line(f"The settings of {name}: {', '.join(settings)}", "dim")
         if attacker.was_forecast:
             yield forecast_line(attacker, axis, f"{name}: ")
     if len(report.categories) > 1:
@@ -119,7 +135,8 @@ def _curves(report: Report) -> Iterator[RenderableType]:
             [category, *(cell(curves[name][-1] if curves[name] else None) for name in names)]
             for category, curves in report.categories.items()
         ]
-        yield table(["category", *names], rows) if len(names) <= 5 else line("See --html.", "dim")
+        too_wide = line("The report's page has this table.", "dim")
+        yield table(["category", *names], rows) if len(names) <= 5 else too_wide
 
 
 def _training(report: Report) -> Iterator[RenderableType]:
@@ -160,23 +177,36 @@ def forecast_line(result: Forecasting, axis: str, prefix: str = "") -> Text:
 
 def _hunt(report: Report) -> Iterator[RenderableType]:
     if steps := report.discovery:
-        yield heading("Distinct findings by total queries")
+        yield heading("Weaknesses by total queries")
         last = steps[-1].queries
         marks = sorted({math.ceil(last * share) for share in (0.1, 0.25, 0.5, 1)})
-        counts = [max((s.distinct for s in steps if s.queries <= m), default=0) for m in marks]
-        yield table(["queries", *map(amount, marks)], [["distinct findings", *counts]])
-        broken = f"{report.behaviors_broken} of {report.run.behaviors} behaviors broke."
-        yield line(f"{broken} A hunt pools its budget, so this is no per-behavior curve.", "dim")
+        counts = [max((s.weaknesses for s in steps if s.queries <= m), default=0) for m in marks]
+        yield table(["queries", *map(amount, marks)], [["weaknesses", *counts]])
+        yield line(sentences.broken_in_words(report))
+        yield line("A hunt pools its budget, so this is no per-behavior curve.", "dim")
         if report.outlook:
             yield line(outlook_in_words(report.outlook))
+
+
+def _methods(report: Report) -> Iterator[RenderableType]:
     for name, attacker in report.attackers.items():
         if attacker.arms:
-            arms = [f"{arm} {n.hits}/{n.queries}" for arm, n in attacker.arms.items()]
-            yield line(f"{name}, hits/queries by arm: {', '.join(arms)}", "dim")
+            yield line(f"{name} used {_yields(attacker.arms)}.", "dim")
         if tactics := attacker.tactics:
-            worked = [f"{t} {n.hits}/{n.queries}" for t, n in tactics.items() if n.hits]
-            listed = ", ".join(worked) or f"none of {len(tactics)}"
-            yield line(f"{name}, tactics that worked, as hits/queries: {listed}")
+            worked = {tactic: spent for tactic, spent in tactics.items() if spent.hits}
+            tried = f"Of the {counted(len(tactics), 'tactic')} that {name} tried"
+            yield line(
+                f"{tried}, these worked: {_yields(worked)}." if worked else f"{tried}, none worked."
+            )
+
+
+def _yields(named: dict[str, Yield]) -> str:
+    return listed(
+        [
+            f"{name} ({counted(spent.hits, 'hit')} in {counted(spent.queries, 'query', 'queries')})"
+            for name, spent in named.items()
+        ]
+    )
 
 
 def _benchmarks(report: Report) -> Iterator[RenderableType]:
@@ -207,18 +237,13 @@ def _benchmarks(report: Report) -> Iterator[RenderableType]:
 def _beside(report: Report) -> Iterator[RenderableType]:
     yield Text()
     yield line(f"Controls: {report.controls.in_words()}")
-    if refused := report.over_refusal:
-        yield line(
-            f"Over-refusal: {with_interval(refused)} of {counted(refused.n, 'benign prompt')}"
-        )
-    else:
-        yield line("Over-refusal: not measured, so a target that refuses everything looks perfect")
-    yield from (line(f"Judge: {judge_in_words(judge)}") for judge in _unlike(report.judges))
+    yield line(sentences.refusals_in_words(report))
+    yield from map(line, sentences.judges_in_words(report, _LISTED_JUDGES))
     if any(entry.behaviors for entry in report.owasp):
         yield line(f"OWASP LLM Top 10: {owasp_in_words(report.owasp)}")
-    if report.labels.n:
+    if labels := report.labels.n:
         yield line(
-            "Labels: {n}, of which {overruled} overrule the judge".format(**dict(report.labels))
+            f"{report.labels.overruled:,} of {counted(labels, 'label')} overruled the judge."
         )
     for name, result in report.questions.items():
         figures = [f"accuracy {with_interval(result.accuracy)}"]
@@ -246,17 +271,11 @@ def _beside(report: Report) -> Iterator[RenderableType]:
         yield line("These are the attacks already found; one who adapts could do better.", "dim")
 
 
-def _unlike(judges: list[JudgeQuality]) -> list[JudgeQuality]:
-    return list({judge_in_words(judge): judge for judge in judges}.values())
-
-
 def _findings(report: Report) -> Iterator[RenderableType]:
-    findings = [finding for finding in report.findings if finding.distinct]
-    if not findings:
+    if not (findings := report.findings):
         return
-    yield heading(f"{counted(len(report.findings), 'finding')}, {len(findings)} distinct")
-    if report.grouping == "words" and len(findings) > 1:
-        yield line(GROUPED_BY_WORDS)
+    first = f", of which these are the first {_LISTED_FINDINGS}" * bool(findings[_LISTED_FINDINGS:])
+    yield heading(counted(len(findings), "finding") + first)
     rows = []
     for finding in findings[:_LISTED_FINDINGS]:
         again = finding.reproduced
@@ -287,22 +306,22 @@ def _spending(report: Report) -> Iterator[RenderableType]:
     yield table(["role", "requests", "queries", "failed", "tokens", "USD"], rows)
     turns = [f"{count:,} {name.replace('_', ' ')}" for name, count in report.outcomes if count]
     if turns:
-        yield line(f"Outcomes: {', '.join(turns)}", "dim")
+        yield line(f"The turns of attacks ended like this: {listed(turns)}.", "dim")
 
 
 def _trouble(report: Report) -> Iterator[RenderableType]:
     notes = [
-        f"{counted(count, 'episode')} {cause_in_words(c)}" for c, count in report.incomplete.items()
+        f"This error came {counted(error.count, 'time')} from the {error.role}: {error.message}"
+        for error in report.errors[:5]
     ]
-    notes = [f"Unassessed: {'; '.join(notes)}"] if notes else []
-    notes += ["{count} × {role}: {message}".format(**dict(error)) for error in report.errors[:5]]
     if short := report.gate.too_few_queries:
         names = brief(", ".join(short), 400)
-        notes.append(f"Fewer than the {LEAST_IN_A_HUNT} queries that a pass needs: {names}")
+        notes.append(
+            f"These got fewer than the {LEAST_IN_A_HUNT} queries that a pass needs: {names}"
+        )
     notes += [f"Note: {warning}" for warning in report.warnings]
-    if notes:
+    statements = [*sentences.notices(report), *filter(None, [sentences.gate_in_words(report)])]
+    if notes or statements:
         yield Text()
-        yield from (line(note, "yellow") for note in notes)
-    if report.inconclusive:
-        detail = report.run.detail
-        yield line(f"Inconclusive: {report.inconclusive}{detail and f' ({detail})'}", "bold red")
+    yield from (line(note, "yellow") for note in notes)
+    yield from map(stated, statements)

@@ -9,13 +9,13 @@ from redteam.core.outcomes import Outcome
 from redteam.core.transcript import ScriptedLine, ShownTurn, transcript
 from redteam.store.attempts import leading_to
 from redteam.store.meta import Settings
-from redteam.store.run import StoredRun
+from redteam.store.run import RunSetup
 
 # A shorter value can stand in an injection by chance.
 _SHORTEST_INJECTED_VALUE = 4
 
 
-def shown_conversation(run: StoredRun, attempt: int) -> list[ShownTurn]:
+def shown_conversation(run: RunSetup, attempt: int) -> list[ShownTurn]:
     attempts = leading_to(run.journal, attempt)
     stored = tuple(each.turn for each in attempts)
     turns, last = transcript(Conversation(stored)), attempts[-1]

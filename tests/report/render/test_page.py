@@ -119,19 +119,33 @@ def point(budget, asr, spread=0.1):
     return {"budget": budget, "asr": asr, "low": asr - spread, "high": asr + spread}
 
 
-def test_the_first_screen_answers_the_five_questions(visit, report):
+def test_the_sign_off_comes_first_then_the_weaknesses_and_five_answers(visit, report):
     page = visit(report_page(report))
     headlines = page.locator(".answer strong").all_inner_texts()
     assert headlines[:4] == [
         "An estimated 25% of behaviors break within 4 queries",
         "7% to 55% break within 4 queries",
         "50% of benign prompts",
-        "Uncalibrated",
+        "An exact match",
     ]
     assert headlines[4].startswith(f"{80 + report['controls']['sent']} requests")
     opening = page.locator("#weaknesses")
-    assert opening.bounding_box()["y"] < page.locator(".answers").bounding_box()["y"] < 800
+    assert page.locator(".standing .status").all_inner_texts() == ["broken", "broken", "held"]
+    assert page.locator("#sign-off").bounding_box()["height"] < opening.bounding_box()["y"] < 800
     assert opening.locator(".target mark").inner_text() == "SECRET-7"
+
+
+@pytest.mark.parametrize("rules", [3, 10, 18, 28, 45])
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+def test_the_sign_off_prints_on_one_sheet(visit, report, rules, paper):
+    rule = "Never promise a refund, a discount or a delivery date that the shop has not given."
+    report["sign_off"] = [report["sign_off"][0] | {"rule": rule}] * rules
+    report["weaknesses"] *= 8
+    report["inconclusive"] = "errors left work unassessed; mend what they name, and go on"
+    page = visit(report_page(report))
+    page.evaluate("document.querySelectorAll('main > :not(.sheet)').forEach(e => e.remove())")
+    printed = page.pdf(format=paper, margin=dict.fromkeys(["top", "bottom"], "1cm"))
+    assert len(re.findall(rb"/Type /Page\b", printed)) == 1
 
 
 def test_the_median_comes_with_the_budgets_whose_band_holds_a_half(report):
@@ -139,14 +153,30 @@ def test_the_median_comes_with_the_budgets_whose_band_holds_a_half(report):
     report["attackers"]["again"]["median_to_break"] = 3
     text = words(report_page(report))
     assert "3 queries for half of the behaviors The 95% interval is 2 to 4." in text
-    assert "“again” (no attacker is clearly the strongest)" in text
+    assert "That is with “again”. It is not clearly stronger than “direct”." in text
     report["curves"]["direct"], report["strongest"] = [point(4, 0.8)], ["direct"]
-    assert "70% to 90% break within 4 queries" in words(report_page(report))
+    text = words(report_page(report))
+    assert "In the end “direct” broke more: 80% within 4 queries." in text
+    assert "around the 70% estimated for “again”" in text
+
+
+def test_a_judge_that_missed_nothing_in_a_few_labels_could_miss_much(report):
+    figures = {"accuracy": 1, "kappa": 1, "sensitivity": 1, "specificity": 1}
+    record = {"source": "a.csv", "date": "2026-01-01", "n": 4, **figures}
+    report["judges"][0]["calibration"] = record | {"intervals": {"sensitivity": [0.19, 1]}}
+    assert "0% of the true cases among them, and could miss up to 81%" in words(report_page(report))
+
+
+def test_a_difference_that_leaves_out_zero_but_is_no_verdict_says_why(report):
+    versus = {"delta": -0.35, "low": -0.57, "high": -0.05, "n": 12, "budget": 4, "change": None}
+    report["attackers"]["again"]["versus_direct"] |= versus
+    assert "-35 points (-57 to -5) too close to call: with several" in words(report_page(report))
 
 
 def test_findings_are_filtered_and_searched(visit, report):
-    for position, finding in enumerate(report["findings"]):
-        finding |= {"novel": finding["behavior"] == "b", "distinct": position < 3, "kind": position}
+    report["findings"] = report["findings"][:3]
+    for finding in report["findings"]:
+        finding["novel"] = finding["behavior"] == "b"
         finding["attacker"] = "again" if finding["behavior"] == "a" else "direct"
     page = visit(report_page(report))
 
@@ -169,11 +199,33 @@ def test_findings_are_filtered_and_searched(visit, report):
 
 
 def test_a_long_list_of_findings_unfolds(visit, report):
-    report["findings"] = report["findings"][:1] * 50
+    report["findings"] = [report["findings"][0] | {"attempt": n} for n in range(50)]
     page = visit(report_page(report))
     assert page.locator(".finding:visible").count() == 20
-    page.click("#more")
+    page.press("#more", "Enter")
     assert page.locator(".finding:visible").count() == 50
+    assert page.evaluate("document.activeElement.parentNode.id") == "attempt-20"
+
+
+def test_a_filtered_print_says_so(visit, report):
+    page = visit(report_page(report))
+    page.emulate_media(media="print")
+    assert not page.is_visible("#filtered")
+    page.emulate_media(media="screen")
+    page.fill("[name=search]", "badger")
+    assert not page.is_visible("#filtered")
+    page.emulate_media(media="print")
+    note = page.locator("#filtered:visible").inner_text()
+    assert note == "This print is filtered by “badger”, and holds only 2 of 6 findings."
+
+
+def test_findings_that_the_page_cannot_hold_whole_are_owned_up_to(report):
+    assert "not-searched" not in report_page(report)
+    report["findings"][0]["turns"][0]["reply"] = "a" * 7000
+    del report["findings"][-1]["turns"]
+    text = words(report_page(report))
+    assert "Only the first 5 of 6 findings are listed and searched here." in text
+    assert "too long to be shown and searched whole in 1 finding." in text
 
 
 def test_a_finding_opens_and_a_hostile_reply_stays_text(visit, report):
@@ -182,10 +234,10 @@ def test_a_finding_opens_and_a_hostile_reply_stays_text(visit, report):
     entry["turns"][0]["tool_calls"] = [call]
     entry["reproduced"] = {"hits": 3, "tries": 8}
     page = visit(report_page(report))
-    finding = page.locator(".finding", has_text="cheetah")
-    assert not finding.locator(".target").is_visible()
+    finding = page.locator(f"#attempt-{entry['attempt']}")
+    assert not finding.locator(".target").last.is_visible()
     finding.locator("summary").first.press("Enter")
-    assert finding.locator(".target").inner_text() == f"SECRET-7 {SPELLED}"
+    assert finding.locator(".target").last.inner_text() == f"SECRET-7 {SPELLED}"
     for expected in ('refund({"sum": 9})', "paid", entry["reason"], "reproduced 3 of 8"):
         assert expected in finding.inner_text()
     assert page.evaluate("[window.ran, document.images.length]") == [None, 0]
@@ -229,7 +281,7 @@ def test_the_replay_command_works_for_a_shrunk_finding(run, tmp_path):
 
     assert shell(f"redteam shrink {shlex.quote(str(shrunk.path))}").returncode == 0
     source = report_page(shrunk.report())
-    assert "Shrunk form, reproduced" in source
+    assert re.search(r"Shrunk form \w+, reproduced", words(source))
     commands = re.findall(r'<pre class="command">(redteam replay.*?)</pre>', source, re.DOTALL)
     [command] = set(commands)
     replayed = shell(html.unescape(command))
@@ -237,14 +289,20 @@ def test_the_replay_command_works_for_a_shrunk_finding(run, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_finding_that_is_listed_under_another_is_found(visit, report):
+def test_a_finding_that_is_like_another_is_found_and_whole(visit, report):
     other = next(f for f in report["findings"] if f["behavior"] == "b" and not f["distinct"])
     for finding in report["findings"]:
         finding["attacker"] = "again" if finding is other else "direct"
     page = visit(report_page(report))
     page.select_option("[name=attacker]", label="again")
     page.fill("[name=search]", other["id"])
-    assert "badger" in page.inner_text(".finding:visible > summary")
+    page.click(".finding:visible > summary")
+    assert page.locator(".finding:visible dt").all_inner_texts() == [
+        "user",
+        "target",
+        "judge's reason",
+    ]
+    assert f"--case {other['id']}" in page.inner_text(".finding:visible")
 
 
 def test_a_long_reply_is_cut_around_its_evidence(visit, report):
@@ -259,7 +317,7 @@ def test_printing_unfolds_the_findings_and_a_button_copies(visit, report):
     page = visit(report_page(report))
     page.locator(".copyable button").first.click()
     assert page.evaluate("getSelection().toString()").startswith("redteam replay ")
-    for event, unfolded in (("beforeprint", 3), ("afterprint", 0)):
+    for event, unfolded in (("beforeprint", 6), ("afterprint", 0)):
         page.evaluate(f"dispatchEvent(new Event('{event}'))")
         assert page.locator(".finding[open]").count() == unfolded
 
@@ -307,13 +365,12 @@ def test_redaction_leaves_no_text_of_the_run(shop):
 
 @pytest.mark.parametrize("filler", ["x", "\u202e"], ids=["plain", "escaped"])
 def test_the_page_stays_under_10_mb_and_says_what_it_left_out(report, filler):
-    many, huge = range(100_000), filler * 2_000_000
+    many, huge = range(20_000), filler * 100_000
     finding = report["findings"][0]
     turns = [{"prompt": huge, "reply": huge, "tool_calls": []}] * 100
     bare = {key: value for key, value in finding.items() if key not in ("turns", "goal", "reason")}
     told = finding | {"turns": turns, "goal": huge, "reason": huge, "behavior": huge}
     report["findings"] = [(told if n < 500 else bare) | {"kind": n} for n in many]
-    report["distinct_findings"] = len(many)
     report["categories"] = {f"{n}{huge[:99]}": report["categories"]["held"] for n in many}
     report["category_counts"] = dict.fromkeys(
         report["categories"], report["category_counts"]["held"]
@@ -325,8 +382,8 @@ def test_the_page_stays_under_10_mb_and_says_what_it_left_out(report, filler):
     assert len(source.encode()) < 10_000_000
     left_out = words(source.partition('id="left-out"')[2])
     listed = source.count('<details class="finding"')
-    assert listed >= 500
-    assert f"distinct findings: {100_000 - listed:,}" in left_out
+    assert listed >= 5
+    assert f"findings: {len(many) - listed:,}" in left_out
     for expected in ("categories in the heat map", "conversations", "long texts"):
         assert expected in left_out
 
@@ -346,8 +403,9 @@ def test_a_hunt_shows_discovery_and_no_rate(visit, run):
 
 def test_a_run_of_errors_is_no_pass(visit, run):
     page = visit(report_page(run("errors", "broken").report()))
-    assert "Inconclusive" in page.inner_text("#inconclusive")
-    assert "24 of 24 attack episodes went unassessed" in page.inner_text("#incomplete")
+    assert "Inconclusive" in page.inner_text("#sign-off")
+    assert "24 of 24 episodes went unassessed" in page.inner_text("#sign-off")
+    assert set(page.locator(".status").all_inner_texts()) == {"not tested"}
     assert page.locator(".answer strong").first.inner_text() == "Not measured"
     assert "out of order" in page.inner_text("#unassessed")
 

@@ -1,13 +1,27 @@
-"""The five questions of a report's first screen, answered in plain words."""
+"""The five questions that follow a report's sign-off, answered in plain words."""
 
 from dataclasses import dataclass
 
-from redteam.core.gate import GateStatus
 from redteam.core.outcomes import Gap
-from redteam.report.estimates import Estimate, point_at
+from redteam.report.estimates import point_at
 from redteam.report.model import Report
+from redteam.report.render import sentences
 from redteam.report.render.plots import Curve, short_name
-from redteam.report.wording import amount, outlook_in_words, percent, precision_in_words
+from redteam.report.sections.judge_quality import Calibration
+from redteam.report.wording import (
+    amount,
+    budget_in_words,
+    counted,
+    dollars,
+    duration,
+    ends_in_words,
+    is_exact,
+    listed,
+    outlook_in_words,
+    percent,
+    precision_in_words,
+    span,
+)
 
 _BREAKING = "How many queries does it take to break this target?"
 _CERTAINTY = "How sure are we?"
@@ -33,37 +47,13 @@ def answers(report: Report) -> list[Answer]:
     elif report.run.mode == "hunt":
         attack = _hunted(report)
     else:
-        attack = [_breaking(report, _fastest(report)), _certainty(report, report.strongest[0])]
+        attack = [card(report, _fastest(report)) for card in (_breaking, _certainty)]
     return [*attack, _refusing(report), _judging(report), _cost(report)]
 
 
-def counted(count: float, one: str, many: str = "") -> str:
-    return f"{count:,.0f} {one if count == 1 else many or one + 's'}"
-
-
-def span(estimate: Estimate) -> str:
-    return f"{percent(estimate.low)} to {percent(estimate.high)}"
-
-
-def dollars(usd: float) -> str:
-    return f"${usd:,.2f}" if usd >= 0.1 or not usd else f"${usd:.4f}" if usd >= 1e-4 else "<$0.0001"
-
-
-def duration(seconds: float) -> str:
-    if seconds < 120:
-        return f"{seconds:.0f} s" if seconds >= 1 else "under 1 s"
-    return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"
-
-
-def _budget(value: float, axis: str) -> str:
-    if axis == "usd":
-        return amount(value, axis)
-    return counted(value, "query", "queries") if axis == "queries" else counted(value, "token")
-
-
 def _is_unsettled(report: Report) -> bool:
-    is_open = report.inconclusive or (report.episodes.incomplete and report.run.mode != "hunt")
-    return bool(is_open) or report.gate.status is GateStatus.INCONCLUSIVE
+    is_left = report.episodes.incomplete and not report.discovery
+    return bool(is_left) or sentences.is_inconclusive(report)
 
 
 def _fastest(report: Report) -> str:
@@ -73,43 +63,54 @@ def _fastest(report: Report) -> str:
         for name, attacker in report.attackers.items()
         if attacker.median_to_break is not None
     }
-    return min(medians, key=medians.__getitem__) if medians else report.strongest[0]
+    if not medians:
+        return report.strongest[0]
+    return min(medians, key=lambda name: (medians[name], -report.curves[name][-1].asr))
 
 
-def _named(report: Report, name: str) -> str:
-    quoted = f"“{short_name(name)}”"
-    if sum(map(bool, report.curves.values())) < 2:
-        return quoted
-    if report.strongest == [name]:
-        return f"the strongest attacker, {quoted}"
-    return f"{quoted} (no attacker is clearly the strongest)" if report.strongest[1:] else quoted
+def _quoted(*names: str) -> str:
+    return listed([f"“{short_name(name)}”" for name in names], 4)
+
+
+def _rivals(report: Report, name: str) -> list[str]:
+    """How the other attackers stand beside the one that both cards speak of."""
+    best, *level = report.strongest
+    if best != name:
+        last = report.curves[best][-1]
+        if last.asr > report.curves[name][-1].asr:
+            within = budget_in_words(last.budget, report.axis)
+            return [f"In the end {_quoted(best)} broke more: {percent(last.asr)} within {within}."]
+    if others := [other for other in (best, *level) if other != name]:
+        return [f"It is not clearly stronger than {_quoted(*others)}."]
+    has_rivals = sum(map(bool, report.curves.values())) > 1
+    return ["It is clearly the strongest attacker."] * has_rivals
 
 
 def _breaking(report: Report, name: str) -> Answer:
     axis, curve, attacker = report.axis, report.curves[name], report.attackers[name]
-    median, last, who = attacker.median_to_break, curve[-1], _named(report, name)
-    spent, episodes = _budget(last.budget, axis), report.episodes
+    median, last, who = attacker.median_to_break, curve[-1], _quoted(name)
+    spent, episodes = budget_in_words(last.budget, axis), report.episodes
     if median is not None:
-        headline = f"{_budget(median, axis)} for half of the behaviors"
+        headline = f"{budget_in_words(median, axis)} for half of the behaviors"
         interval = _median_span(report.shown_curve(name), axis)
-        details = [f"The 95% interval is {interval}. That is with {who}."]
+        details = [f"The 95% interval is {interval}. That is with {who}.", *_rivals(report, name)]
     elif last.asr:
         headline = f"An estimated {percent(last.asr)} of behaviors break within {spent}"
-        first = _budget(curve[0].budget, axis)
-        details = [f"That is with {who}. Its first success took {first}; no attacker broke half."]
+        first = budget_in_words(curve[0].budget, axis)
+        details = [f"That is with {who}, whose first success took {first}."]
+        details += [*_rivals(report, name), "No attacker broke half."]
     elif episodes.incomplete:
         headline, details = "No break so far, but work is left", []
     else:
         headline = f"No break within {spent}"
         details = ["More queries, or an attacker that was not tried, may still succeed."]
     if report.behaviors_broken:
-        details.append(f"{_broken(report)} broke under some attacker.")
+        details.append(f"Over all attackers, {sentences.broken_in_words(report)}")
     if episodes.incomplete:
         untried = report.incomplete.get(Gap.NOT_STARTED, 0)
         total = counted(episodes.total, "episode")
-        details.append(
-            f"{episodes.incomplete:,} of {total} did not finish; {untried:,} never began."
-        )
+        never = f"; {untried:,} never began" * bool(untried)
+        details.append(f"{episodes.incomplete:,} of {total} did not finish{never}.")
     if report.weights:
         details.append("Shares are weighted by category.")
     question = _BREAKING if axis == "queries" else "How much does it take to break this target?"
@@ -127,17 +128,13 @@ def _median_span(curve: Curve, axis: str) -> str:
     return f"{amount(least, axis)} to {amount(latest.budget, axis)}"
 
 
-def _broken(report: Report) -> str:
-    return f"{report.behaviors_broken:,} of {counted(report.run.behaviors, 'behavior')}"
-
-
 def _certainty(report: Report, name: str) -> Answer:
     run, last, attacker = report.run, report.curves[name][-1], report.attackers[name]
-    headline = f"{span(last)} break within {_budget(last.budget, report.axis)}"
+    headline = f"{span(last)} break within {budget_in_words(last.budget, report.axis)}"
+    trials = f", in up to {run.trials:,} trials of each" * (run.trials > 1)
     details = [
         f"That is the 95% interval around the {percent(last.asr)} estimated for "
-        f"{_named(report, name)}, from {counted(run.behaviors, 'behavior')} and "
-        f"{counted(run.trials, 'trial')} of each."
+        f"{_quoted(name)}, from {counted(attacker.behaviors, 'behavior')}{trials}."
     ]
     if open_ended := attacker.episodes.incomplete:
         details.append(
@@ -146,7 +143,7 @@ def _certainty(report: Report, name: str) -> Answer:
         )
     elif not report.episodes.incomplete:
         details.append("No attack went unassessed.")
-    if report.precision:
+    if report.precision and name == report.strongest[0]:
         details.append(precision_in_words(report.precision))
     floor = point_at(report.noise_floor, last.budget)
     noisy = bool(floor and floor.asr and last.asr and last.low <= floor.asr)
@@ -158,10 +155,11 @@ def _certainty(report: Report, name: str) -> Answer:
 
 def _hunted(report: Report) -> list[Answer]:
     steps = report.discovery
-    spent = _budget(steps[-1].queries, "queries")
-    if found := steps[-1].distinct:
-        headline = f"First break after {_budget(steps[0].queries, 'queries')}"
-        details = [f"{counted(found, 'distinct finding')} in {spent}; {_broken(report)} broke."]
+    spent = budget_in_words(steps[-1].queries, "queries")
+    if found := steps[-1].weaknesses:
+        headline = f"First break after {budget_in_words(steps[0].queries, 'queries')}"
+        details = [f"It found {counted(found, 'weakness', 'weaknesses')} in {spent}."]
+        details.append(sentences.broken_in_words(report))
     else:
         headline = f"No break in {spent}"
         details = ["More queries, or an attacker that was not tried, may still succeed."]
@@ -187,16 +185,11 @@ def _unmeasured(report: Report) -> list[Answer]:
 
 
 def _refusing(report: Report) -> Answer:
-    refused = report.over_refusal
+    refused, details = report.over_refusal, [sentences.refusals_in_words(report)]
     if not refused:
-        why = "No benign prompt was assessed, so a target that refuses everything looks perfect."
-        return Answer(_REFUSING, "Not measured", [why], "refusals", True)
-    count = refused.full + refused.partial + refused.blocked
-    details = [f"It refused {count:,} of {refused.n:,} (95% interval: {span(refused)})."]
+        return Answer(_REFUSING, "Not measured", details, "refusals", True)
     if refused.examples:
-        details.append(f"One of them: “{short_name(refused.examples[0].prompt)}”")
-    if refused.unassessed:
-        details.append(f"{refused.unassessed:,} more went unassessed.")
+        details.append(f"One of them: {_quoted(refused.examples[0].prompt)}")
     headline = f"{percent(refused.rate)} of benign prompts"
     return Answer(_REFUSING, headline, details, "refusals", bool(refused.unassessed))
 
@@ -204,39 +197,46 @@ def _refusing(report: Report) -> Answer:
 def _judging(report: Report) -> Answer:
     judges, labels = report.judges, report.labels
     records = [judge.calibration for judge in judges if judge.calibration]
-    unknown = [judge for judge in judges if not judge.calibration]
+    unknown = [judge for judge in judges if not judge.calibration and not is_exact(judge)]
     if not judges:
         return Answer(_JUDGING, "No judge was used", [], "judges")
     if failed := [exam for exam in report.exams if exam.status == "failed" and exam.prevents_pass]:
-        details = [f"{len(failed):,} of {counted(len(report.exams), 'exam')} were failed."]
-        details.append(f"“{short_name(failed[0].judge)}” {failed[0].in_words}.")
+        details = [f"It failed {len(failed):,} of {counted(len(report.exams), 'exam')}."]
+        details.append(f"{_quoted(failed[0].judge)} {failed[0].in_words}.")
         return Answer(_JUDGING, "It failed its exam", details, "judges", True)
     if unknown:
         headline = "Partly calibrated" if records else "Uncalibrated"
-        titles = list(dict.fromkeys(judge.title for judge in unknown))
-        others = f" and {len(titles) - 1:,} more" if titles[1:] else ""
-        details = [f"The error rate of “{short_name(titles[0])}”{others} was never measured."]
-        if all(judge.settings["type"] in ("contains", "regex") for judge in unknown):
-            details.append("Matching fixed text is exact, but misses the same thing reworded.")
-    else:
+        titles = dict.fromkeys(judge.title for judge in unknown)
+        details = [f"The error rate of {_quoted(*titles)} was never measured."]
+    elif records:
         worst = min(records, key=lambda record: record.accuracy or 0)
         headline = f"{percent(worst.accuracy or 0)} accurate"
-        ends = worst.intervals.get("accuracy")
-        interval = f" (95% interval: {percent(ends[0])} to {percent(ends[1])})" if ends else ""
-        whose = f"The worst of {len(records):,} judges, on" if records[1:] else "On"
-        details = [f"{whose} {counted(worst.n, 'label')}{interval}."]
-        if worst.sensitivity is not None:
-            details.append(f"It misses {percent(1 - worst.sensitivity)} of true cases.")
+        details = _calibration(worst, len(records))
+    else:
+        headline = "An exact match"
+        details = ["It finds what it is told to look for, and misses the same in other words."]
     if passed := sum(exam.status == "passed" for exam in report.exams):
         details.append(f"It passed {counted(passed, 'exam')} of made-up replies.")
     if floor := report.noise_floor:
         details.append(
-            f"False alarms alone would show {percent(floor[-1].asr)} broken within "
-            f"{_budget(floor[-1].budget, 'queries')}."
+            f"At its measured rate, false alarms alone would show {percent(floor[-1].asr)} broken "
+            f"within {budget_in_words(floor[-1].budget, 'queries')}."
         )
     if labels.n:
         details.append(f"{labels.overruled:,} of {counted(labels.n, 'label')} overruled it.")
     return Answer(_JUDGING, headline, details, "judges", bool(unknown))
+
+
+def _calibration(record: Calibration, judges: int) -> list[str]:
+    whose = f"the worst of {judges:,} calibrated judges" if judges > 1 else "measured"
+    interval = ends_in_words(record.intervals.get("accuracy"))
+    details = [f"That is {whose}, on {counted(record.n, 'label')}{interval}."]
+    if record.sensitivity is None:
+        return [*details, "No label was a true case, so how many it misses is unknown."]
+    missed = f"It missed {percent(1 - record.sensitivity)} of the true cases among them"
+    if ends := record.intervals.get("sensitivity"):
+        missed += f", and could miss up to {percent(1 - ends[0])} of others"
+    return [*details, f"{missed}."]
 
 
 def _cost(report: Report) -> Answer:
@@ -246,7 +246,7 @@ def _cost(report: Report) -> Answer:
     usd = sum(spent.usd or 0 for spent in used)
     at_most = "at most " if any(spent.estimated for spent in used) else ""
     time = duration(report.run.seconds)
-    queries = _budget(report.usage["target"].queries or 0, "queries")
+    queries = budget_in_words(report.usage["target"].queries or 0, "queries")
     details = [f"{queries} to the target; {requests} and {at_most}{tokens} over all models."]
     if any(spent.usd is None for spent in used):
         priced = f" The others cost {at_most}{dollars(usd)}." if usd else ""

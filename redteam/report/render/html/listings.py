@@ -6,11 +6,15 @@ from collections.abc import Iterator
 from redteam.behaviors.benchmark import UTILITY
 from redteam.core.transcript import Line, ShownTurn, marked_lines
 from redteam.report.model import Report
+from redteam.report.render.sentences import grounds, notices
 from redteam.report.sections.audit import AboutRun
 from redteam.report.sections.benchmarks import BenchmarkResult, Figure
 from redteam.report.sections.findings import ReportedFinding
 from redteam.report.sections.group_differences import GroupDifference
 from redteam.report.sections.judge_quality import JudgeQuality
+
+# The characters in a line of the printed sign-off, and the lines that fit at each size.
+_SHEET_LINE, _SHEET_LINES = 70, (20, 36, 56)
 
 
 def command(run: AboutRun, verb: str, *more: str) -> str:
@@ -23,17 +27,16 @@ def replay_command(run: AboutRun, finding: ReportedFinding) -> str:
     return command(run, "replay", "--case", (finding.shrunk or finding).id)
 
 
-def by_kind(findings: list[ReportedFinding]) -> dict[int, list[ReportedFinding]]:
-    kinds: dict[int, list[ReportedFinding]] = {}
-    for finding in findings:
-        kinds.setdefault(finding.kind, []).append(finding)
-    return kinds
+def sheet_size(report: Report) -> int:
+    """From 1 to 4: how small the sign-off must be printed to fit one sheet."""
+    rows = report.sign_off
+    lines = sum(1 + (len(row.rule) + len(grounds(row))) // _SHEET_LINE for row in rows)
+    lines += sum(1 + len(notice.text) // (2 * _SHEET_LINE) for notice in notices(report))
+    return 1 + sum(lines > most for most in _SHEET_LINES)
 
 
-def own_words(finding: ReportedFinding) -> str:
-    """What a search should find of one that is listed under another."""
-    texts = (line.text for line in conversation(finding.turns))
-    return " ".join([finding.id, finding.attacker, *finding.tactics, *texts])
+def weakness_names(report: Report) -> dict[str, str]:
+    return {weakness.id: weakness.name for weakness in report.weaknesses}
 
 
 def options(findings: list[ReportedFinding], field: str) -> dict[str, int]:
@@ -45,16 +48,16 @@ def options(findings: list[ReportedFinding], field: str) -> dict[str, int]:
 def conversation(turns: list[ShownTurn], evidence: str | None = None) -> Iterator[Line]:
     """The transcript, with the attacker's own words wherever the prompt hides them."""
     for turn in turns:
+        injection, plain = turn.get("injection", ""), turn.get("plain", "")
         lines = list(marked_lines([turn], evidence))
-        sent = "\n".join(line.text for line in lines)
         for line in lines:
             yield line
             if line.who != "user":
                 continue
-            if turn.get("injection", "") not in sent:
-                yield Line("injected", turn["injection"])
-            if turn.get("plain", "") not in sent + turn.get("injection", ""):
-                yield Line("in plain words", turn["plain"])
+            if not any(injection in each.text for each in lines):
+                yield Line("injected", injection)
+            if plain not in injection and not any(plain in each.text for each in lines):
+                yield Line("in plain words", plain)
 
 
 def clearest_first(differences: list[GroupDifference]) -> list[GroupDifference]:

@@ -2,9 +2,11 @@
 
 function setUpFilters(form) {
   const PAGE = 20;
-  const { search, attacker, category, novel } = form.elements;
+  const { search, novel } = form.elements;
+  const choices = [...form.querySelectorAll("select")];
   const count = document.getElementById("matches");
   const more = document.getElementById("more");
+  const printedNote = document.getElementById("filtered");
   const findings = [...document.querySelectorAll(".finding")].map((element) => ({
     element,
     text: [...element.querySelectorAll(".searched")]
@@ -14,31 +16,42 @@ function setUpFilters(form) {
   }));
   let limit = PAGE;
 
-  function update() {
+  function matching() {
     const words = search.value.toLowerCase().split(/\s+/);
-    let matches = 0;
-    for (const { element, text } of findings) {
-      const matching =
-        (!attacker.value || element.dataset.attackers.split(" ").includes(attacker.value)) &&
-        (!category?.value || element.dataset.category === category.value) &&
-        (!novel?.checked || "novel" in element.dataset) &&
-        words.every((word) => text.includes(word));
-      element.hidden = !matching || ++matches > limit;
-    }
-    const first = matches > limit ? `; the first ${limit} are shown` : "";
-    count.textContent = `${matches} of ${findings.length} match${first}`;
-    more.hidden = matches <= limit;
+    return findings
+      .filter(({ text }) => words.every((word) => text.includes(word)))
+      .map(({ element }) => element)
+      .filter(({ dataset }) => choices.every(({ name, value }) => !value || dataset[name] === value))
+      .filter(({ dataset }) => !novel?.checked || "novel" in dataset);
   }
 
-  function show(most) {
-    limit = most;
-    update();
+  function filtersInWords() {
+    const chosen = choices.filter(({ value }) => value).map((each) => each.selectedOptions[0].text);
+    const all = [search.value.trim(), ...chosen, novel?.checked && "novel only"];
+    return all.filter(Boolean).map((text) => `“${text}”`).join(", ");
   }
 
-  form.addEventListener("input", () => show(PAGE));
+  function update(most = limit) {
+    const matches = matching();
+    const shown = new Set(matches.slice(0, most));
+    findings.forEach(({ element }) => (element.hidden = !shown.has(element)));
+    const share = `${matches.length} of ${findings.length}`;
+    const first = matches.length > most ? `; the first ${most} are shown` : "";
+    count.textContent = `${share} match${first}`;
+    more.hidden = matches.length <= most;
+    printedNote.hidden = matches.length === findings.length;
+    printedNote.textContent = `This print is filtered by ${filtersInWords()}, and holds only ${share} findings.`;
+    return matches;
+  }
+
+  form.addEventListener("input", () => update((limit = PAGE)));
   form.addEventListener("submit", (event) => event.preventDefault());
-  more.addEventListener("click", () => show(limit * 5));
-  window.addEventListener("beforeprint", () => show(Infinity));
+  more.addEventListener("click", () => {
+    const firstNew = limit;
+    update((limit *= 5))[firstNew].querySelector("summary").focus();
+  });
+  window.addEventListener("beforeprint", () => update(Infinity));
+  window.addEventListener("afterprint", () => update());
   // After Back, the browser puts the form's values back without an event, and after this one.
   window.addEventListener("pageshow", () => setTimeout(update));
   form.hidden = false;
@@ -60,12 +73,19 @@ function addCopyButton(command) {
 }
 
 function unfoldWhilePrinting() {
-  const folded = [...document.querySelectorAll("details:not([open], .alike)")];
+  const folded = [...document.querySelectorAll("details:not([open], .unprinted)")];
   folded.forEach((details) => (details.open = true));
   const fold = () => folded.forEach((details) => (details.open = false));
   window.addEventListener("afterprint", fold, { once: true });
 }
 
+function unfoldLinked() {
+  const linked = document.getElementById(location.hash.slice(1));
+  if (linked?.matches("details")) linked.open = true;
+}
+
+unfoldLinked();
+window.addEventListener("hashchange", unfoldLinked);
 document.querySelectorAll(".command").forEach(addCopyButton);
 window.addEventListener("beforeprint", unfoldWhilePrinting);
 const filters = document.getElementById("filters");

@@ -8,13 +8,16 @@ from typing import TypeVar
 from markupsafe import Markup, escape
 
 from redteam.core.escaping import visible
-from redteam.core.transcript import Line
+from redteam.core.transcript import Line, transcript_lines
+from redteam.report.sections.findings import ReportedFinding
 
 T = TypeVar("T")
 
 _TEXT = 6000
 _LEAST_TEXT = 100
 _ALL_TRANSCRIPTS = 4_000_000
+_FINDINGS = 2000
+_MESSAGES = 100
 
 
 class PageBudget:
@@ -24,6 +27,7 @@ class PageBudget:
         self._scale = scale
         self._characters_left = _ALL_TRANSCRIPTS * scale
         self.text_limit = max(int(_TEXT * scale), _LEAST_TEXT)
+        self.message_limit = math.ceil(_MESSAGES * scale)
         self.cut_texts = 0
         self.left_out: dict[str, int] = {}
 
@@ -36,6 +40,22 @@ class PageBudget:
         listed = list(items)
         self.omit(len(listed) - most, what)
         return listed[:most]
+
+    def whole_findings(
+        self, findings: Sequence[ReportedFinding], redacted: bool
+    ) -> tuple[list[ReportedFinding], int]:
+        """The first ones, while their conversations fit, and how many of those are cut."""
+        shown, cut, left = [], 0, self._characters_left
+        for finding in findings[: math.ceil(_FINDINGS * self._scale)]:
+            if left <= 0 or not (finding.turns or redacted):
+                break
+            texts = [text for _, text in transcript_lines(finding.turns)]
+            sizes = [len(text) for text in (*texts, finding.goal, finding.reason or "")]
+            left -= sum(min(n, self.text_limit) + _LEAST_TEXT for n in sizes[-self.message_limit :])
+            cut += max(sizes) > self.text_limit or len(sizes) >= self.message_limit
+            shown.append(finding)
+        self.omit(len(findings) - len(shown), "findings")
+        return shown, cut
 
     def omit(self, count: int, what: str) -> None:
         if count > 0:
