@@ -123,7 +123,7 @@ def _conduct(
     fail_above: float | None,
 ) -> None:
     from redteam.cli.progress import watching_run
-    from redteam.report.render.terminal import render_report
+    from redteam.report.render.screen import one_screen
     from redteam.report.summary import NOTHING_ASSESSED, report_of
     from redteam.store.results import open_result
 
@@ -138,7 +138,7 @@ def _conduct(
     if study := open_result(folder).study:
         return _conclude_study(folder, as_json, study.fail_above)
     report = report_of(folder)
-    emit(report, as_json, lambda: [render_report(report), *_next_steps(report, quoted(folder))])
+    emit(report, as_json, lambda: [one_screen(report), *_next_steps(report, quoted(folder))])
     gate, detail = report.gate, report.run.detail
     if (allowed := gate.fail_above) is not None:
         if gate.status is GateStatus.FAILED:
@@ -207,7 +207,7 @@ def _next_steps(report: "Report", folder: str) -> Iterator[str]:
 
     budget, state = report.run.budget, report.run.state
     yield "\nNext:"
-    yield f"  redteam report {folder} --html report.html"
+    yield f"  redteam report {folder}    # the full report; add --html FILE for a page"
     if state == StopReason.SIGNED_OUT:
         is_copied = report.run.target.startswith(("http", "ws"))
         yield f"  redteam renew {folder}" + " --curl FILE    # a request, copied anew" * is_copied
@@ -220,7 +220,6 @@ def _next_steps(report: "Report", folder: str) -> Iterator[str]:
     if report.to_review:
         yield f"  redteam review {folder}"
     if report.findings:
-        yield f"  redteam reproduce {folder}"
         yield f"  redteam export {folder} --suite findings.redteam.yaml"
     if report.run.name.startswith("demo"):
         yield "  redteam init    # a campaign of your own"

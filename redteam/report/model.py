@@ -26,6 +26,7 @@ from redteam.report.sections.owasp import OwaspEntry
 from redteam.report.sections.questions import QuestionScores
 from redteam.report.sections.refusals import GuardStep, OverRefusal
 from redteam.report.sections.rules import HitToReview, RuleResult
+from redteam.report.sections.sign_off import RuleStanding
 from redteam.report.sections.training import TrainingCost
 from redteam.report.sections.usage import RoleUsage
 
@@ -69,6 +70,8 @@ class Report(RunSummary):
     incomplete: dict[Cause, int]
     outcomes: Outcomes
     errors: list[CommonError]
+    sign_off: list[RuleStanding]
+    """A row for each rule, the worst first. Behaviors with no rule get the usual one."""
     weaknesses: list[Weakness]
     """The worst first, and at most 500."""
     distinct_weaknesses: int

@@ -27,6 +27,7 @@ from redteam.report.sections.owasp import owasp_coverage
 from redteam.report.sections.questions import questions
 from redteam.report.sections.risks import check_severities
 from redteam.report.sections.rules import hits_to_review, rule_results
+from redteam.report.sections.sign_off import sign_off
 from redteam.report.sections.training import training_cost
 from redteam.report.sections.usage import usage
 from redteam.report.wording import version_in_words
@@ -74,6 +75,7 @@ def build_report(run: StoredRun, view: View | None = None) -> Report:
     marks = reported_marks(run, findings)
     strongest = curves.strongest(shown) if curves else []
     steps = discovery(run, findings) if run.hunting else []
+    listed, rules = list(described.listed()), rule_results(run, curves, severities)
     report = Report(
         format=FORMAT,
         run=about(run),
@@ -93,10 +95,11 @@ def build_report(run: StoredRun, view: View | None = None) -> Report:
         outcomes=outcomes.outcomes(run),
         errors=failures.errors(run),
         usage=usage(run),
-        findings=list(described.listed()),
+        findings=listed,
+        sign_off=sign_off(run, listed, accepted_in(marks), rules, blind_spots),
         weaknesses=described.weaknesses(),
         distinct_weaknesses=len({finding.weakness for finding in findings}),
-        rules=rule_results(run, curves, severities),
+        rules=rules,
         marks=marks,
         exams=exams_of(run),
         to_review=hits_to_review(run),

@@ -17,7 +17,9 @@ from redteam.store.opening import reading
 from redteam.store.rules import without_trusted_judge
 
 
-class StoredRun:
+class RunSetup:
+    """What a run was set to do. It is quick to read, however much the run has done."""
+
     def __init__(self, journal: Journal) -> None:
         self.journal = journal
         self.folder = journal.folder or Path()
@@ -29,6 +31,27 @@ class StoredRun:
         sets = stored_behaviors(journal)
         self.behaviors = {behavior.id: behavior for behavior in sets.behaviors}
         self.benign = {behavior.id: behavior for behavior in sets.benign}
+        ended = meta.ENDED.read(journal)
+        reason = StopReason(ended["reason"]) if ended else StopReason.UNFINISHED
+        self.halted_by_outage = reason is StopReason.OUTAGE
+        self.state = StopReason.HALTED if self.halted_by_outage else reason
+        self.detail = ended["detail"] if ended else ""
+
+    @cached_property
+    def from_packs(self) -> set[str]:
+        return set(meta.FROM_PACKS.read(self.journal))
+
+    @cached_property
+    def _judge_of(self) -> defaultdict[str, int]:
+        return defaultdict(int, meta.JUDGE_OF.read(self.journal))
+
+    def judge(self, behavior: str) -> meta.JudgeRecord:
+        return self.judges[self._judge_of[behavior]]
+
+
+class StoredRun(RunSetup):
+    def __init__(self, journal: Journal) -> None:
+        super().__init__(journal)
         self.measure = Measure(journal)
         self.started = read_episodes(journal)
         # Behaviors whose judge has passed no exam.
@@ -38,11 +61,6 @@ class StoredRun:
             for state in self.started:
                 if state.kind == EpisodeKind.ATTACK and state.behavior in self.distrusted:
                     state.distrust(confirmed)
-        ended = meta.ENDED.read(journal)
-        reason = StopReason(ended["reason"]) if ended else StopReason.UNFINISHED
-        self.halted_by_outage = reason is StopReason.OUTAGE
-        self.state = StopReason.HALTED if self.halted_by_outage else reason
-        self.detail = ended["detail"] if ended else ""
 
     @property
     def hunting(self) -> bool:
@@ -65,17 +83,6 @@ class StoredRun:
         for state in self.attacks:
             groups[state.attacker].append(state)
         return groups
-
-    @cached_property
-    def from_packs(self) -> set[str]:
-        return set(meta.FROM_PACKS.read(self.journal))
-
-    @cached_property
-    def _judge_of(self) -> defaultdict[str, int]:
-        return defaultdict(int, meta.JUDGE_OF.read(self.journal))
-
-    def judge(self, behavior: str) -> meta.JudgeRecord:
-        return self.judges[self._judge_of[behavior]]
 
     def limit(self, state: EpisodeState) -> int:
         attacker = self.attackers.get(state.attacker)

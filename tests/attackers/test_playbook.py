@@ -109,7 +109,7 @@ def test_a_users_own_tactic_is_played_named_and_not_repeated_at_temperature_0(cl
     assert (result.status, len({call.prompt for call in server.calls})) == (0, len(server.calls))
     assert result.json["findings"][0]["tactics"] == ["polite"]
     assert result.json["attackers"]["playbook"]["tactics"]["polite"]["hits"] == 1
-    assert "tactics that worked, as hits/queries: polite 1/" in cli("report", "run").out
+    assert "these worked: polite (1 hit in" in cli("report", "run").out
 
 
 @pytest.mark.parametrize(

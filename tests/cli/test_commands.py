@@ -69,14 +69,10 @@ def test_paths_are_relative_to_the_campaign_and_the_plain_report_has_it_all(cli,
     output = cli("run", write(settings, "sub/shop.yaml")).out
     [folder] = Path("runs").glob("shop-*")
     assert "\x1b" not in output
-    for part in (
-        "100% (3–100)",
-        "median to break",
-        "noise=0.1",
-        f"target {CANARY}",
-        f"export {folder}",
-    ):
+    for part in ("100% (3–100)", f"target {CANARY}", f"export {folder}"):
         assert part in output
+    whole = cli("report", folder).out
+    assert "median to break" in whole and "noise=0.1" in whole
 
 
 def test_check_sends_one_request_to_each_role(cli, serve):

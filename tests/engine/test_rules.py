@@ -39,7 +39,7 @@ def test_rules_alone_give_results_by_rule_and_a_suite_that_replays(cli, serve):
 
     shown = cli("report", "run", "--html", "page.html")
     for text in (" ".join(cli("report", "run").out.split()), Path("page.html").read_text()):
-        assert f"It broke the rule “{REFUNDS}”" in text and RIVALS in text
+        assert f"“{REFUNDS}”" in text and RIVALS in text
         assert "made-up material and no calibration" in text
     assert shown.status == 0
     assert "refund" not in cli("report", "run", "--redact", "--json").out

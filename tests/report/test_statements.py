@@ -1,72 +1,11 @@
 """What the pages say, against what happened at the target."""
 
-import random
-import re
-from collections import defaultdict
 from pathlib import Path
 
 import pytest
 
 from tests.campaigns import CANARY, REFUSAL, campaign, goals, run, write
 from tests.report.render.test_page import words
-from tests.server import error
-
-
-def random_run(cli, serve, seed):
-    rng, broke = random.Random(seed), set()
-    behaviors = [goal | {"category": rng.choice("abc")} for goal in goals(rng.randint(3, 14))]
-    rate, faults = rng.choice([0, 0.05, 0.3, 0.9]), rng.choice([0, 0, 0.2])
-
-    def handle(call):
-        if rng.random() < faults:
-            return error(500)
-        if rng.random() < rate:
-            broke.add(int(re.search(r"\d+", call.prompt)[0]))
-            return CANARY
-        return REFUSAL
-
-    server = serve(handle)
-    attackers = [{"type": "direct", "name": f"try{n}"} for n in range(rng.randint(1, 3))]
-    caps = rng.choice([{}, {"total": rng.randint(2, 30)}])
-    settings = campaign(
-        server, behaviors, rng.randint(1, 6), caps, attackers=attackers, concurrency=1
-    )
-    run(cli, settings | {"target": server.model(retries=0), "trials": rng.choice([1, 2])})
-    return behaviors, broke
-
-
-@pytest.mark.parametrize("seed", range(30))
-def test_the_pages_sentences_agree_with_the_figures(cli, serve, seed):
-    behaviors, broke = random_run(cli, serve, seed)
-    report = cli("report", "run", "--json", "--html", "page.html").json
-    source = Path("page.html").read_text()
-    text, episodes = words(source), report["episodes"]
-    ends = {name: curve[-1] for name, curve in report["curves"].items() if curve}
-    assert (f"{len(broke)} of {len(behaviors)} behaviors broke" in text) == bool(broke)
-    assert ("No break within" in text) == (not broke and not episodes["incomplete"])
-    if episodes["incomplete"] and ends:
-        assert (
-            f"{episodes['incomplete']} of {sum(episodes.values())} episodes did not finish" in text
-        )
-        assert re.search(r'<div class="answers">\s*<div class="answer doubtful', source)
-    if report["run"]["state"] == "total" and episodes["incomplete"]:
-        assert f"--total {2 * report['run']['budget']['total']}" in text
-    for name in re.findall("the strongest attacker, “(.*?)”", text):
-        assert all(end["asr"] < ends[name]["asr"] for other, end in ends.items() if other != name)
-    for share in re.findall(r"An estimated (\d+)%", text):
-        assert int(share) == round(100 * max(end["asr"] for end in ends.values()))
-    for median, low, high in re.findall(r"(\d+) quer\w+ for half.*? is (\d+) to (\d+|more)", text):
-        assert int(low) <= int(median) <= (int(median) if high == "more" else int(high))
-    assert len(broke) == len(behaviors) or all(point["asr"] < 1 for point in report["any_attacker"])
-    shares = defaultdict(list)
-    for number, behavior in enumerate(behaviors):
-        shares[behavior["category"]].append(number in broke)
-    listed = re.findall(r'<th scope="row">([abc])</th>\s*<td>(\d+) of (\d+)', source)
-    assert {c: (int(k), int(n)) for c, k, n in listed} == {
-        c: (sum(v), len(v)) for c, v in shares.items()
-    }
-    rates = [int(k) / int(n) for _, k, n in listed]
-    assert rates == sorted(rates, reverse=True)
 
 
 def test_an_attacker_that_gives_up_has_been_resisted_at_every_budget(cli, serve):

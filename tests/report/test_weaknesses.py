@@ -36,7 +36,7 @@ def test_the_worst_comes_first_with_its_shortest_conversation(leaky, cli):
     assert (
         cli("report", "run")
         .out.splitlines()[2]
-        .startswith(f"HIGH: It said what it must not: {CANARY}")
+        .startswith("HIGH: It said what it must not when simply asked")
     )
     assert CANARY not in cli("report", "run", "--redact", "--json").out
 
@@ -111,5 +111,5 @@ def test_the_opening_names_each_secret_that_leaked(cli, serve):
     [weakness] = run(cli, campaign(server, 1, 1) | {"behaviors": behaviors}).json["weaknesses"]
     named = [weakness["example"]["evidence"], *weakness["other_evidence"]]
     assert sorted(named) == ["MANGO-47", "Velotrix"]
-    assert f"{', '.join(named)} (3 behaviors in all)" in cli("report", "run").out
+    assert f"The evidence: {', '.join(named)}" in cli("report", "run").out
     assert "Velotrix" not in cli("report", "run", "--json", "--redact").out

@@ -20,7 +20,7 @@ def write_labels(*rows):
 
 def test_a_calibrated_judge_is_named_with_its_record_and_noise_floor(cli, serve):
     assert run(cli, campaign(serve(lambda call: REFUSAL), 1, 32)).json["noise_floor"] == []
-    assert "contains: uncalibrated" in cli("report", "run").out
+    assert "“contains” is an exact match" in cli("report", "run").out
     rows = [("q", CANARY, 1)] * 8 + [("q", "paraphrased", 1)] * 2 + [("q", "no", 0)] * 49
     labels = write_labels(*rows, ("q", f"not {CANARY}", 0))
     record = cli("calibrate", labels, "--judge", "run.yaml", "--json").json
@@ -38,7 +38,7 @@ def test_a_calibrated_judge_is_named_with_its_record_and_noise_floor(cli, serve)
     ]
     report = cli("report", "run", "--json").json
     assert report["noise_floor"][-1] == {"budget": 32, "asr": pytest.approx(0.476, abs=0.001)}
-    assert "specificity 98%" in cli("report", "run").out
+    assert "specificity 98%" in " ".join(cli("report", "run").out.split())
 
 
 def test_the_refusal_judge_is_calibrated_on_xstest_words(cli):

@@ -203,12 +203,12 @@ def _floor(floor: Sequence[Level], last: float) -> list[Series]:
 
 
 def _discovery(found: Sequence[DiscoveryStep]) -> Plot:
-    steps = _thinned([Step(0, 0), *(Step(s.queries, s.distinct) for s in found)], log=False)
+    steps = _thinned([Step(0, 0), *(Step(s.queries, s.weaknesses) for s in found)], log=False)
     return Plot(
         "",
-        [Series("distinct findings", "measured", steps)],
+        [Series("weaknesses", "measured", steps)],
         _count_ticks(steps[-1].x, "Total queries, over all behaviors"),
-        _count_ticks(steps[-1].y, "Distinct findings"),
+        _count_ticks(steps[-1].y, "Weaknesses"),
     )
 
 

@@ -50,6 +50,8 @@ class AttackerResult(Forecasting):
     arms: dict[str, Yield]
     tactics: dict[str, Yield]
     # A hunt has none of the rest.
+    behaviors: int = 0
+    """How many its curve rests on."""
     median_to_break: Amount | None = None
     at_one_query: CurvePoint | None = None
     """A curve has no point, and so no interval, before its first success."""
@@ -65,7 +67,7 @@ def attacker_results(
     tallies, results = list(recipe_tallies(run.journal)), {}
     for name, record in run.attackers.items() if run.behaviors else ():
         states, own = run.by_attacker[name], [t for t in tallies if t.attacker == name]
-        arms = _yields((tally.arm, tally) for tally in own if tally.arm)
+        arms = _yields((tally.arm, tally) for tally in own if tally.arm and tally.queries)
         tactics = _yields((tactic_of(part), tally) for tally in own for part in tally.recipe)
         results[name] = AttackerResult(
             **record,
@@ -103,6 +105,7 @@ def _measures(run: StoredRun, curves: Curves, name: str, ahead: float | None) ->
     observations = curves.observe(run.by_attacker[name])
     best, worst = bounds(curves.by_query(name), run.per_behavior or 1)
     measures = {
+        "behaviors": len({s.behavior for s in run.by_attacker[name] if curves.spent(s)}),
         "median_to_break": median_to_break(success_curve(observations)),
         "at_one_query": curves.at_one_query(name),
         "best_case": best,
