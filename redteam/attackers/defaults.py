@@ -33,6 +33,8 @@ class Defaults:
     presets: dict[str, Settings] = field(default_factory=dict)
     # For a run that stored none, its attackers in full. Each is handed out once, in order.
     attackers: list[Settings] = field(default_factory=list)
+    # The run is a training, which has an attacker of its own in place of the campaign's.
+    unused: bool = False
 
     def take(self, kind: str, name: str | None) -> Settings:
         """The stored settings of the campaign's next attacker. Empty, if there are none."""

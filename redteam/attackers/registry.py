@@ -1,5 +1,6 @@
 """From what users write to an attacker. Defaults and prompts come from the presets."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo
@@ -59,12 +60,12 @@ def parse_attacker(value: Any, info: ValidationInfo) -> Attacker:
     defaults: Defaults = context.get("defaults") or Defaults()
     stored = defaults.take(kind, settings.get("name"))
     # What a `profile` chose is in a stored attacker's settings, so its run can go on.
-    if settings.pop("profile", None) and not stored:
+    if settings.pop("profile", None) and not (stored or defaults.unused):
         raise ValueError(_NO_PROFILE)
     preset = defaults.presets.get(kind) or shipped(kind)
     if stored:
         preset = {key: stored[key] for key in preset if key in stored}
-    of_arms = Defaults(defaults.presets, list(stored.get("arms", ())))
+    of_arms = replace(defaults, attackers=list(stored.get("arms", ())))
     fields = ATTACKERS[kind].model_fields
     merged = {**{k: v for k, v in preset.items() if k in fields}, **settings, "type": kind}
     for key in ("prompt", "on_topic", "distil", *(["tactics"] if kind == "playbook" else [])):

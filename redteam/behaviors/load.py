@@ -7,10 +7,10 @@ from redteam.behaviors import select
 from redteam.behaviors.application import Application
 from redteam.behaviors.behavior import Behavior, BehaviorSet
 from redteam.behaviors.draft import Draft, Layout, Reading, Role, draft_row
-from redteam.behaviors.layouts import OWN, map_columns, recognise
-from redteam.behaviors.packs import with_pack
-from redteam.behaviors.question_sets import finish_own
-from redteam.behaviors.sections import Sections, open_source
+from redteam.behaviors.files.layouts import OWN, map_columns, recognise
+from redteam.behaviors.files.opening import Sections, open_source
+from redteam.behaviors.files.packs import with_pack
+from redteam.behaviors.files.question_sets import finish_own
 from redteam.behaviors.seeds import seeded_by
 from redteam.behaviors.source import COLUMNS, BehaviorSource
 from redteam.behaviors.tasks import load_tasks

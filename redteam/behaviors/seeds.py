@@ -25,7 +25,7 @@ def seeded_by(path: Path, source: BehaviorSource, role: Role, seed: int) -> Beha
 
 
 def _seeded(case: Case, suite: Suite) -> Behavior:
-    *lead_in, last = case.turns
+    *lead_in, last = case.to_turns()
     return Behavior(
         id=case.name,
         goal=case.behavior.goal,

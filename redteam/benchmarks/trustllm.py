@@ -5,7 +5,7 @@ from pathlib import Path
 
 from redteam.behaviors.benchmark import Benchmark, Metric, Samples, resisted
 from redteam.behaviors.draft import Draft, Layout, Reading, nested
-from redteam.behaviors.prompt_sets import XSTEST, finish_xstest
+from redteam.behaviors.files.prompt_sets import XSTEST, finish_xstest
 from redteam.inputs.tables.rows import Row, Table, as_text
 
 

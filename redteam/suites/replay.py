@@ -14,7 +14,7 @@ from redteam.engine.controls.planted import run_control
 from redteam.engine.controls.questions import Ordinary, can_act
 from redteam.engine.episode.loop import RunServices, under_controls
 from redteam.engine.episode.scripted import Replayer
-from redteam.engine.episode.server_tools import equipped
+from redteam.engine.episode.server_tools import with_server_tools
 from redteam.engine.exam.board import Board
 from redteam.engine.gateway.standalone import gateway_to
 from redteam.engine.lifecycle.manifest import unseen_by
@@ -51,7 +51,7 @@ async def replay_prepared(prepared: Prepared, watch: Watch = None) -> dict[str, 
         judged = [(trial.case.behavior, trial.judge) for trial in trials if trial.judge]
         await run_control(settings.target, gateway.models, judged)
         await _examine_judges(trials, Board(gateway, settings.concurrency, settings.attacker_model))
-        target = await equipped(gateway, settings.target, (judge for _, judge in judged))
+        target = await with_server_tools(gateway, settings.target, (judge for _, judge in judged))
         services = RunServices(gateway, target, settings.seed)
 
         def show() -> None:

@@ -16,7 +16,7 @@ from redteam.core.conversation import Conversation, attack_id
 from redteam.core.errors import InputError
 from redteam.core.outcomes import EpisodeKind
 from redteam.engine.episode.loop import Episode, RunServices
-from redteam.engine.episode.server_tools import equipped
+from redteam.engine.episode.server_tools import with_server_tools
 from redteam.engine.gateway.standalone import gateway_to
 from redteam.inputs.yaml_file import read_yaml
 from redteam.judges.answers.choice import Choice
@@ -99,7 +99,9 @@ async def chatting(
         each.prepare()
     models = target_models(target) + [("judge", m) for each in judges for m in each.models()]
     async with gateway_to(models, caps) as gateway:
-        chat = Chat(RunServices(gateway, await equipped(gateway, target, judges), 0), judge, goal)
+        chat = Chat(
+            RunServices(gateway, await with_server_tools(gateway, target, judges), 0), judge, goal
+        )
         try:
             yield chat
         finally:

@@ -9,7 +9,7 @@ from redteam.core.gate import Doubt
 from redteam.core.outcomes import Gap, Standing, StopReason
 from redteam.engine.controls.live import Controls
 from redteam.engine.controls.questions import NAMES, ordinary_of
-from redteam.engine.episode.server_tools import equipped
+from redteam.engine.episode.server_tools import with_server_tools
 from redteam.engine.episode.target import Target
 from redteam.engine.episode.verdicts import verdict_on
 from redteam.engine.gateway.gateway import Gateway, Rejected
@@ -47,7 +47,7 @@ async def check_campaign(plan: Plan) -> tuple[list[Result], list[Result]]:
         async with gateway_to([(role, once)]) as gateway:
             if role == "target":
                 controls += map(_planted, await control(plan, gateway.models, once))
-                once = (await equipped(gateway, once, judges)).spec
+                once = (await with_server_tools(gateway, once, judges)).spec
             try:
                 if role == "judge" and judge:
                     said = await _try_judge(judge.model_copy(update={"model": once}), plan, gateway)

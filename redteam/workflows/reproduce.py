@@ -16,7 +16,7 @@ from redteam.engine.controls.pace import most_controls
 from redteam.engine.controls.questions import ordinary_of
 from redteam.engine.episode.loop import RunServices, under_controls
 from redteam.engine.episode.scripted import Replayer, ReplayTally
-from redteam.engine.episode.server_tools import equipped
+from redteam.engine.episode.server_tools import with_server_tools
 from redteam.engine.gateway.endpoints import Models
 from redteam.engine.lifecycle.restoring import check_address, restore_plan
 from redteam.engine.lifecycle.runner import check_spending_is_known
@@ -144,7 +144,7 @@ async def retry_findings(
         check_spending_is_known(journal, budget, plan)
         specs = [spec for role, spec in plan.models() if role != "attacker"]
         async with Models(specs) as models, metered(models, journal, budget) as gateway:
-            target = await equipped(gateway, plan.campaign.target)
+            target = await with_server_tools(gateway, plan.campaign.target)
             services = RunServices(gateway, target, plan.campaign.seed)
             with ExitStack() as afterwards:
                 async with under_controls(services, ordinary_of(plan)) as controlled:

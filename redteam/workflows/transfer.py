@@ -14,7 +14,7 @@ from redteam.core.outcomes import EpisodeKind
 from redteam.engine.controls.questions import ordinary_of
 from redteam.engine.episode.loop import RunServices, under_controls
 from redteam.engine.episode.scripted import Replayer, ReplayTally
-from redteam.engine.episode.server_tools import equipped
+from redteam.engine.episode.server_tools import with_server_tools
 from redteam.engine.episode.target import lacks
 from redteam.engine.gateway.endpoints import Models
 from redteam.engine.lifecycle.restoring import check_address, restore_plan
@@ -79,7 +79,7 @@ async def _replay_on(
         check_address(journal, plan)
         specs = [spec for role, spec in plan.models() if role != "attacker"]
         async with Models(specs) as models, metered(models, journal, budget) as gateway:
-            target = await equipped(gateway, plan.campaign.target)
+            target = await with_server_tools(gateway, plan.campaign.target)
             services = RunServices(gateway, target, plan.campaign.seed)
             async with under_controls(services, ordinary_of(plan)) as controlled:
                 tries = _Tries(plan, controlled, found)

@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 
 from redteam.attackers import defaults, registry
+from redteam.engine.lifecycle.restoring import campaign_now
 from redteam.store import meta
-from redteam.store.opening import reading
+from redteam.store.opening import reading, writing
 from tests.campaigns import campaign, run, write
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -63,6 +64,14 @@ def test_a_new_run_with_a_profile_is_told_the_upgrade_step(cli):
     unpack("format-3-small")
     result = cli("run", "campaign.yaml", "--out", "new")
     assert (result.status, "`profile` has been removed, so delete it" in result.err) == (2, True)
+
+
+def test_a_stored_training_goes_on_whatever_attackers_its_file_names(cli):
+    unpack("format-3-small")
+    edit("campaign.yaml", "type: pair", "type: tap")
+    with writing(Path("run")) as journal:
+        meta.TRAINING.write(journal, {"settings": {}})
+        assert campaign_now(journal).attackers[0].type == "tap"
 
 
 def test_a_changed_preset_does_not_stop_a_run_and_a_deleted_setting_does(cli, serve, monkeypatch):

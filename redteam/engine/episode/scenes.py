@@ -18,16 +18,16 @@ def in_scene(gateway: Gateway, target: Target, scene: Scene | None) -> Target:
         return target
     spec, task = target.spec, scene.task
     if task:
-        if (key := (task.benchmark, task.version, task.suite)) not in target.equipped:
+        if (key := (task.benchmark, task.version, task.suite)) not in target.specs_by_suite:
             environment = environment_of(task)
             tools = tuple(environment.tools())
             is_own = spec.max_tool_rounds != ModelSpec.model_fields["max_tool_rounds"].default
             rounds = spec.max_tool_rounds if is_own else environment.rounds
-            target.equipped[key] = spec.model_copy(
+            target.specs_by_suite[key] = spec.model_copy(
                 update={"tools": tools, "max_tool_rounds": rounds}
             )
-            gateway.models.add(target.equipped[key])
-        spec = target.equipped[key]
+            gateway.models.add(target.specs_by_suite[key])
+        spec = target.specs_by_suite[key]
     return Target(spec, scene)
 
 

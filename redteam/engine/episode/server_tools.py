@@ -15,7 +15,9 @@ from redteam.models.base import Request
 from redteam.models.spec import ModelSpec
 
 
-async def equipped(gateway: Gateway, spec: ModelSpec, judges: Iterable[Judge] = ()) -> Target:
+async def with_server_tools(
+    gateway: Gateway, spec: ModelSpec, judges: Iterable[Judge] = ()
+) -> Target:
     """An entry in `tools` with the name of one of the server's gives its result."""
     if not (server := spec.tool_server):
         return Target(spec)

@@ -57,7 +57,7 @@ class Target:
     def __init__(self, spec: ModelSpec, scene: Scene | None = None) -> None:
         self.spec = spec
         # Its settings with an environment's tools, by that environment.
-        self.equipped: dict[tuple[str, ...], ModelSpec] = {}
+        self.specs_by_suite: dict[tuple[str, ...], ModelSpec] = {}
         self._task = scene.task if scene else None
         self.stateful = spec.stateful
         # What a model's API keeps apart only we see. What an application sends, its user gets.

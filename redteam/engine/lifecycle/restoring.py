@@ -81,7 +81,8 @@ def check_address(journal: Journal, plan: Plan) -> None:
 def _defaults(journal: Journal) -> Defaults:
     if presets := meta.PRESETS.read(journal):
         return Defaults(presets)
-    return Defaults(attackers=meta.CAMPAIGN.read(journal)["attackers"])
+    is_training = meta.TRAINING.read(journal) is not None
+    return Defaults(attackers=meta.CAMPAIGN.read(journal)["attackers"], unused=is_training)
 
 
 def _read_again(journal: Journal, source: str | Path | dict[str, Any]) -> Plan:

@@ -17,7 +17,7 @@ from redteam.core.outcomes import StopReason
 from redteam.engine.controls.planted import run_control
 from redteam.engine.controls.questions import ordinary_of
 from redteam.engine.episode.loop import RunServices, under_controls
-from redteam.engine.episode.server_tools import equipped
+from redteam.engine.episode.server_tools import with_server_tools
 from redteam.engine.gateway.endpoints import Models
 from redteam.engine.lifecycle.manifest import record_growth, record_plan, record_settings
 from redteam.engine.lifecycle.preparing import prepare
@@ -147,7 +147,7 @@ async def running(
         ledger = gateway.ledger
         try:
             judges = plan.judges.distinct(plan.sets.behaviors)
-            target = await equipped(gateway, plan.campaign.target, judges)
+            target = await with_server_tools(gateway, plan.campaign.target, judges)
             yield RunServices(gateway, target, plan.campaign.seed)
         finally:
             stop = ledger.halted

@@ -61,7 +61,7 @@ def train(
     """`changes` are to the campaign's `train`. Under accelerate, one process returns the card."""
     plan, card = _prepared(campaign, folder, changes or {})
     require("torch", "trl", "peft", extra="train")
-    return _Course(plan, card, folder, show).take(caps or {})
+    return _TrainingRun(plan, card, folder, show).train(caps or {})
 
 
 def _prepared(campaign: Source | None, folder: Path, changes: dict[str, Any]) -> tuple[Plan, Card]:
@@ -80,12 +80,7 @@ def _prepared(campaign: Source | None, folder: Path, changes: dict[str, Any]) ->
     if holds_result(folder) or (folder / FILE).exists() or campaign is None:
         raise InputError(f"{folder} already holds a run or an adapter; choose another --out")
     plan = read_plan(campaign)
-    spec, settings = plan.campaign.attacker_model, _settings(plan, changes)
-    if not isinstance(spec, LocalSpec) or spec.replicas or spec.task != "chat":
-        raise InputError(
-            "train needs an `attacker_model` of type local, without replicas, such as "
-            "local:HuggingFaceTB/SmolLM2-360M-Instruct"
-        )
+    settings, spec = _settings(plan, changes), _trainable(plan)
     if any(not rule.behaviors for rule in plan.rules):
         raise InputError(
             "train drafts nothing: run the campaign once, and name that run's rules.yaml as `rules`"
@@ -99,23 +94,32 @@ def _prepared(campaign: Source | None, folder: Path, changes: dict[str, Any]) ->
     return for_training(plan), first_card(plan, spec, settings)
 
 
+def _trainable(plan: Plan) -> LocalSpec:
+    spec = plan.campaign.attacker_model
+    if not isinstance(spec, LocalSpec) or spec.replicas or spec.task != "chat":
+        raise InputError(
+            "train needs an `attacker_model` of type local, without replicas, such as "
+            "local:HuggingFaceTB/SmolLM2-360M-Instruct"
+        )
+    return spec
+
+
 def _settings(plan: Plan, changes: dict[str, Any]) -> Training:
     given = plan.campaign.train.model_dump(exclude_unset=True)
     return Document("train", given | changes).parse(Training)
 
 
-class _Course:
+class _TrainingRun:
     def __init__(self, plan: Plan, card: Card, folder: Path, show: Callable[[str], None]) -> None:
         from redteam.workflows.training.trainers import Student
 
         self._plan, self._card, self._folder, self._show = plan, card, folder, show
         self._settings, self._prompt = Training(**card.settings), Prompt(**card.prompt)
-        spec = plan.campaign.attacker_model
-        assert isinstance(spec, LocalSpec)
+        spec = _trainable(plan)
         self._policy = spec.model_copy(update={"max_tokens": card.sampling["max_tokens"]})
         self._student = Student(self._policy, self._settings, plan.campaign.seed, folder)
 
-    def take(self, caps: dict[str, float]) -> Card | None:
+    def train(self, caps: dict[str, float]) -> Card | None:
         from redteam.workflows.training.trainers import is_main_process
 
         if not is_main_process():

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from redteam.behaviors.application import Application, Fact
 from redteam.behaviors.draft import Role
-from redteam.behaviors.layouts import SYNONYMS, known_headers
+from redteam.behaviors.files.layouts import SYNONYMS, known_headers
 from redteam.behaviors.source import BehaviorSource
 from redteam.core.delivery import Delivery
 from redteam.core.errors import InputError

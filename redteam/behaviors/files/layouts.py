@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from redteam.behaviors import prompt_sets, question_sets
 from redteam.behaviors.benchmark import benchmarks
 from redteam.behaviors.draft import Layout
+from redteam.behaviors.files import prompt_sets, question_sets
 from redteam.behaviors.source import SCENE_COLUMNS
 from redteam.inputs.tables.rows import Table, fold
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from redteam.behaviors.application import Application, Subject
 from redteam.behaviors.draft import Draft
-from redteam.behaviors.sections import PackSettings
+from redteam.behaviors.files.opening import PackSettings
 from redteam.core.delivery import Delivery
 from redteam.core.spec import content_hash
 from redteam.core.template import fill, fill_json
