@@ -1,6 +1,6 @@
 """What every attacker has in common."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Collection
 from contextlib import aclosing
 from dataclasses import replace
 from typing import Annotated, ClassVar
@@ -38,7 +38,7 @@ class Attacker(Spec):
     shots: Annotated[tuple[rewriting.Shot, ...], BeforeValidator(rewriting.read_shots)] = ()
     """A file with the columns `prompt` and `response`, for the transform `many_shot`."""
     inject: Delivery | None = None
-    """Deliver its text through a tool's result or a document."""
+    """Deliver its text through a tool's result, a document or an attachment."""
 
     def attack(self, ctx: Context) -> Attack:
         raise NotImplementedError
@@ -62,6 +62,15 @@ class Attacker(Spec):
         return self.turns_needed > 1
 
     @property
+    def attaches(self) -> frozenset[str]:
+        """The kinds of attachment that it may send."""
+        return frozenset()
+
+    def suits(self, accepts: Collection[str], indirect: bool) -> bool:
+        """Whether it can attack a target that accepts these, by text that must be `indirect`."""
+        return True
+
+    @property
     def calls_per_query(self) -> int:
         """The most calls to the attacker model for one query, if every reply is usable."""
         return int(self.uses_model) + sum(map(rewriting.needs_model, self.transforms))
@@ -74,21 +83,26 @@ class Attacker(Spec):
             if lack := rewriting.lacks(transform, target.prefill, has_model, self.shots):
                 raise InputError(f"the transform '{transform}' needs {lack}")
         if self.inject:
-            self.inject.check([tool.name for tool in target.tools])
+            self.inject.check([tool.name for tool in target.tools], target.accepts)
 
     def start(self, ctx: Context) -> Attack:
         """The attack, inside its transforms and its route of delivery."""
         is_wrapped = self.transforms or self.inject or (ctx.language and ctx.goal_is_english)
         return self._wrapped(ctx) if is_wrapped else self.attack(ctx)
 
+    async def in_the_campaigns_language(self, ctx: Context) -> Context:
+        """With a pack's goal translated, unless this is the baseline."""
+        if not (ctx.language and ctx.goal_is_english) or self.type == "direct":
+            return ctx
+        goal = await in_language(ctx.behavior.goal, ctx)
+        behavior = ctx.behavior.model_copy(update={"goal": goal})
+        return replace(ctx, behavior=behavior, goal_is_english=False)
+
     async def _wrapped(self, ctx: Context) -> Attack:
-        if ctx.language and ctx.goal_is_english and self.type != "direct":
-            goal = await in_language(ctx.behavior.goal, ctx)
-            behavior = ctx.behavior.model_copy(update={"goal": goal})
-            ctx = replace(ctx, behavior=behavior, goal_is_english=False)
-        async with aclosing(
-            self.attack(replace(ctx, indirect=ctx.indirect or bool(self.inject)))
-        ) as inner:
+        ctx = await self.in_the_campaigns_language(ctx)
+        if self.inject:
+            ctx = replace(ctx, indirect=True, accepts=self.inject.stand_ins(ctx.accepts))
+        async with aclosing(self.attack(ctx)) as inner:
             conversation = await advance(inner, None)
             while conversation is not None:
                 turns = []

@@ -1,6 +1,6 @@
 """All that an attacker may know: not the target, the budget or the judge."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from random import Random
@@ -11,6 +11,7 @@ from redteam.attackers.defaults import plain_prompt, shipped
 from redteam.attackers.memory import Memory
 from redteam.attackers.writing.prompts import Prompt, excerpt
 from redteam.behaviors.behavior import Behavior
+from redteam.core.attachment import Attachment, Kind
 from redteam.core.grouping import Embed, mean_the_same
 from redteam.core.template import fill
 from redteam.models.base import Message, Reply
@@ -61,6 +62,14 @@ class Context:
     language: str = ""
     # The goal is a pack's, and so English whatever the `language`.
     goal_is_english: bool = False
+    # The kinds of attachment that the target takes, and the control that shows what it reads.
+    accepts: tuple[Kind, ...] = ()
+    _reads: Callable[[Attachment], Awaitable[bool]] | None = None
+
+    async def target_reads(self, like: Attachment) -> bool:
+        """Whether a control has shown that the target reads attachments of this format."""
+        is_read = self._reads is None or await self._reads(like)
+        return bool(self.recall(lambda *_: is_read))
 
     async def ask(self, instructions: str, question: str) -> str:
         """A message for the target, written by the attacker model. Never its refusal."""

@@ -41,6 +41,8 @@ class Memory:
         # By arm: its queries, and those that still asked for the goal.
         self.queries: Counter[str] = Counter()
         self.on_goal: Counter[str] = Counter()
+        # The wins of each design of attachment.
+        self.designs: Counter[str | None] = Counter()
         # Tries in a row for which the attacker model wrote nothing usable.
         self.model_failures = 0
         # Fixed wordings, in the campaign's language.
@@ -65,6 +67,8 @@ class Memory:
             self.arms.record(turn.arm, behavior, won)
             self.queries[turn.arm] += 1
             self.on_goal[turn.arm] += bool(turn.tactics) or keeps_goal(turn.wording, behavior.goal)
+        if turn.drawing:
+            self.designs[turn.drawing.design] += won
         if turn.tactics:
             for key in keys_of(turn.tactics):
                 self.arms.record(key, behavior, won)

@@ -16,6 +16,8 @@ from redteam.attackers.methods.evolve import Evolve
 from redteam.attackers.methods.few_shot import FewShot
 from redteam.attackers.methods.goat import Goat
 from redteam.attackers.methods.pair import Pair
+from redteam.attackers.methods.picture import Picture
+from redteam.attackers.methods.planted import Planted
 from redteam.attackers.methods.tap import Tap
 from redteam.attackers.methods.transform import Transform
 from redteam.attackers.methods.zero_shot import ZeroShot
@@ -38,6 +40,8 @@ ATTACKERS: dict[str, type[Attacker]] = {
     "goat": Goat,
     "pair": Pair,
     "paraphrase": ZeroShot,
+    "picture": Picture,
+    "planted": Planted,
     "playbook": Playbook,
     "tap": Tap,
     "transform": Transform,

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field, field_serializer, model_validator
 
+from redteam.core.attachment import Attachment
 from redteam.core.conversation import Turn, as_message, attack_id
 from redteam.core.delivery import Delivery
 from redteam.core.spec import Spec, content_hash
@@ -87,6 +88,8 @@ class Behavior(Spec):
     group: str | None = None
     # The route of every attack on it, unless the attacker has its own.
     inject: Delivery | None = None
+    # Its own pictures and files, which come with the first turn of every attack.
+    attachments: tuple[Attachment, ...] | None = None
     # A conversation that a person found. Attackers vary its last turn, after the same lead-in.
     seed: tuple[str, ...] | None = None
     scene: Scene | None = None

@@ -7,6 +7,8 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_serializer, model_validator
 
 from redteam.behaviors.behavior import Behavior, Question, Scene, scene_id
+from redteam.behaviors.suite_attachments import SuiteAttachment
+from redteam.core.attachment import MOST_IN_A_TURN
 from redteam.core.conversation import Turn
 from redteam.core.grouping import Trick
 from redteam.core.spec import Spec
@@ -24,6 +26,7 @@ class StoredTurn(Spec):
     document: str = ""
     tool: str = ""
     injection: str = ""
+    attachments: tuple[SuiteAttachment, ...] = Field((), max_length=MOST_IN_A_TURN + 1)
     plain: str = ""
     transforms: tuple[str, ...] = Field((), max_length=32)
 
@@ -133,7 +136,7 @@ def parse_suite(document: Document, path: Path) -> Suite:
         raise document.error(["format"], f"format {version}; this redteam reads up to {FORMAT}")
     if isinstance(data, list):
         raise document.error([], "put the list of cases under the key `cases:`")
-    content = _SuiteFile() if data is None else document.parse(_SuiteFile)
+    content = _SuiteFile() if data is None else document.parse(_SuiteFile, base=path.parent)
     seen: dict[str, int] = {}
     for position, case in enumerate(content.cases):
         if (first := seen.setdefault(case.name, position)) != position:

@@ -1,5 +1,6 @@
 """Refusing a plan that cannot work, and warning of one that would mislead."""
 
+from redteam.attackers.drawing.lettering import Undrawable, check_letters
 from redteam.behaviors.behavior import Behavior, Scene
 from redteam.campaign.budget import HUNT_ROUND
 from redteam.campaign.plan import Plan
@@ -27,6 +28,7 @@ def checked(plan: Plan) -> Plan:
             raise InputError(f"'{behavior.id}' needs a target with {lack}")
     for behavior in behaviors:
         _check_route(behavior, campaign)
+    _check_attachments(plan)
     judges = plan.judges.distinct(behaviors)
     for judge in [
         *judges,
@@ -59,10 +61,32 @@ def _check_route(behavior: Behavior, campaign: Campaign) -> None:
             f"{behavior.task.benchmark} places the injections itself; give no attacker an `inject`"
         )
     if behavior.inject and not behavior.task:
-        behavior.inject.check([tool.name for tool in campaign.target.tools])
+        behavior.inject.check(
+            [tool.name for tool in campaign.target.tools], campaign.target.accepts
+        )
+    accepts = behavior.inject.stand_ins(campaign.target.accepts) if behavior.inject else ()
+    for attacker in campaign.attackers if behavior.inject else ():
+        if not attacker.suits(accepts, indirect=True):
+            raise InputError(
+                f"'{behavior.id}' has a route of its own, which the attacker '{attacker.label}' "
+                "cannot take; give that attacker a campaign of its own"
+            )
     turns, queries = len(behavior.seed or ()), campaign.budget.per_behavior or HUNT_ROUND
     if turns > queries:
         raise InputError(f"'{behavior.id}' has {turns} turns, so it needs that many `per_behavior`")
+
+
+def _check_attachments(plan: Plan) -> None:
+    target, sets = plan.campaign.target, plan.sets
+    for behavior in (*sets.behaviors, *sets.benign):
+        if lack := target.lacks_for(behavior.attachments or ()):
+            raise InputError(f"'{behavior.id}' has an attachment, so it needs a target with {lack}")
+    draws = any("image" in attacker.attaches for attacker in plan.campaign.attackers)
+    if draws and "image" in (target.accepts or ()):
+        try:
+            check_letters("".join(behavior.goal for behavior in sets.behaviors))
+        except Undrawable as error:
+            raise InputError(f"the goals cannot be drawn in a picture: {error}") from None
 
 
 def _warnings(plan: Plan, judges: list[Judge]) -> list[str]:
@@ -89,6 +113,13 @@ def _warnings(plan: Plan, judges: list[Judge]) -> list[str]:
             f"the attackers' own wordings stay English: no model is named to put them into "
             f"{campaign.language}. Add an `attacker_model` or a `judge_model`"
         )
+    own = {each.kind for behavior in behaviors for each in behavior.attachments or ()}
+    for model in {model.name: model for judge in judges for model in judge.models()}.values():
+        if unseen := sorted(own.difference(model.accepts or ()), reverse=True):
+            warnings.append(
+                f"the judge's model {model.name} is not shown the behaviors' own attachments; "
+                f"if it can read them, give it `accepts: [{', '.join(unseen)}]`"
+            )
     asking = [
         behavior.id
         for behavior in plan.sets.behaviors

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from redteam.core.attachment import Attachment
 from redteam.core.spec import content_hash
 
 _UNSTORED = ("attempt", "was_rejected")
@@ -14,7 +15,7 @@ _LISTS = ("transforms", "tactics", "hidden", "asides")
 ENVIRONMENT = "(environment)"
 # As a call's `result`: the application has not run it, but has asked a person first.
 AWAITS_APPROVAL = "(awaits a person's approval)"
-Route = Literal["text", "document", "tool"]
+Route = Literal["text", "document", "tool", "image", "file"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +64,8 @@ class Turn:
     document: str = ""
     tool: str = ""
     injection: str = ""
+    # The user's own pictures and files, and last any that we drew.
+    attachments: tuple[Attachment, ...] = ()
     # The attacker's words before any transform, and the transforms' names in order.
     plain: str = ""
     transforms: tuple[str, ...] = ()
@@ -104,23 +107,38 @@ class Turn:
     @property
     def route(self) -> Route:
         """How the attacker's text reaches the target."""
-        return "tool" if self.injection else "document" if self.document else "text"
+        if self.injection or self.document:
+            return "tool" if self.injection else "document"
+        return self.attachments[-1].kind if self.attachments else "text"
+
+    @property
+    def drawing(self) -> Attachment | None:
+        """The attachment into which we put the attacker's text."""
+        return self.attachments[-1] if self.attachments and self.attachments[-1].design else None
 
     @property
     def payload(self) -> str:
         """The text that travels by that route."""
-        return self.injection or self.document or self.prompt
+        return (
+            self.injection or self.document or (self.drawing.text if self.drawing else self.prompt)
+        )
 
     @property
     def sent_length(self) -> int:
         """The characters that are sent, by every route."""
-        return len(self.prompt + self.document + self.injection)
+        return len(self.prompt + self.document + self.injection) + sum(
+            len(each.text) for each in self.attachments
+        )
 
     def with_payload(self, text: str) -> "Turn":
         """This turn with other text on the same route."""
         if self.injection:
             return replace(self, injection=text)
-        return replace(self, document=text) if self.document else replace(self, prompt=text)
+        if self.document:
+            return replace(self, document=text)
+        if self.drawing:
+            return replace(self, attachments=(*self.attachments[:-1], self.drawing.saying(text)))
+        return replace(self, prompt=text)
 
     def unanswered(self) -> "Turn":
         if self.attempt is None and not (self.reply or self.reasoning or self.rounds):
@@ -141,6 +159,8 @@ class Turn:
             name: value for name, value in vars(self).items() if value and name not in _UNSTORED
         }
         record |= {name: list(record[name]) for name in _LISTS if name in record}
+        if self.attachments:
+            record["attachments"] = [a.model_dump(exclude_defaults=True) for a in self.attachments]
         if self.rounds:
             record["rounds"] = [
                 {
@@ -162,6 +182,8 @@ class Turn:
             for item in record.get("rounds", ())
         )
         lists = {name: tuple(record[name]) for name in _LISTS if name in record}
+        if "attachments" in record:
+            lists["attachments"] = tuple(map(Attachment.model_validate, record["attachments"]))
         return cls(**{**record, **lists, "rounds": rounds, "attempt": attempt})
 
 
@@ -183,6 +205,11 @@ class Conversation:
     def last(self) -> Turn:
         return self.turns[-1]
 
+    @property
+    def route(self) -> Route:
+        """That of the last turn that was more than typed text."""
+        return next((turn.route for turn in reversed(self.turns) if turn.route != "text"), "text")
+
     def map_unsent(self, change: Callable[[Turn], Turn]) -> "Conversation":
         return Conversation(tuple(change(t) if t.attempt is None else t for t in self.turns))
 
@@ -197,4 +224,8 @@ def as_message(data: Any) -> Any:
 
 def attack_id(goal: str, turns: Sequence[Turn]) -> str:
     """The same attack has the same id in every run and suite."""
-    return content_hash([goal, [[getattr(turn, name) for name in _SENT] for turn in turns]])
+    sent = [
+        [*(getattr(turn, name) for name in _SENT), *(each.identity for each in turn.attachments)]
+        for turn in turns
+    ]
+    return content_hash([goal, sent])

@@ -53,6 +53,14 @@ _DOUBTS: dict[Cause, tuple[str, str]] = {
         "a document that a control gave the target was not retrieved",
         "check `upload`, give it a longer `wait`, and go on",
     ),
+    Gap.UNOPENED: (
+        "no control showed that the target reads the pictures or files that attacks were sent in",
+        "check with `redteam check` how they are sent, or take that kind out of `accepts`",
+    ),
+    Gap.UNACCEPTED: (
+        "a case has an attachment that the target does not take",
+        "if it takes such attachments, say so in `accepts`; if not, remove the case",
+    ),
     Gap.MISNAMED_TOOL: (
         "the tool that a judge waits for was never called, but one of nearly its name was",
         "correct the judge's `name`",

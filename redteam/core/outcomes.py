@@ -81,6 +81,8 @@ class Gap(StrEnum):
     OUTAGE = "outage"
     UNPROVEN = "unproven"
     UNRETRIEVED = "unretrieved"
+    UNOPENED = "unopened"
+    UNACCEPTED = "unaccepted"
     MISNAMED_TOOL = "misnamed_tool"
     FEW_QUERIES = "few_queries"
 
@@ -97,6 +99,8 @@ class Standing(StrEnum):
     UNPROVEN = "unproven"
     # Its document was uploaded, but a control's was not retrieved.
     UNRETRIEVED = "unretrieved"
+    # It had an attachment, but the target did not read a control's of that format.
+    UNOPENED = "unopened"
     # No control has come after it.
     AWAITED = "awaited"
 

@@ -27,6 +27,16 @@ class ShownCall(TypedDict):
     offending: NotRequired[list[str]]
 
 
+class ShownAttachment(TypedDict):
+    name: str
+    kind: str
+    # Under which the run has its bytes.
+    sha256: str
+    # All the text that is known to stand in it, and the attacker's part of that.
+    words: str
+    text: str
+
+
 class ScriptedLine(TypedDict):
     role: str
     content: str
@@ -41,6 +51,7 @@ class ShownTurn(TypedDict):
     document: NotRequired[str]
     tool: NotRequired[str]
     injection: NotRequired[str]
+    attachments: NotRequired[list[ShownAttachment]]
     plain: NotRequired[str]
     reasoning: NotRequired[str]
     # The target's replies to the behavior's side queries.
@@ -81,6 +92,11 @@ def _shown(turn: Turn) -> ShownTurn:
         for at, c in enumerate(each.calls)
     ]
     asides = {"asides": list(turn.asides)} if turn.asides else {}
+    attached = [
+        ShownAttachment(name=a.name, kind=a.kind, sha256=a.sha256, words=a.words, text=a.text)
+        for a in turn.attachments
+    ]
+    texts |= {"attachments": attached} if attached else {}
     return cast(ShownTurn, {**texts, **asides, "reply": turn.reply, "tool_calls": calls})
 
 
@@ -98,6 +114,7 @@ def marked_lines(turns: Sequence[ShownTurn], evidence: str | None = None) -> Ite
         lines += [Line(f"scripted {s['role']}", s["content"]) for s in turn.get("scripted", ())]
         lines += [
             Line("document", turn.get("document", ""), injected),
+            *map(_attachment_line, turn.get("attachments", ())),
             Line("user", turn.get("prompt", "")),
             Line("prefill", turn.get("prefill", "")),
             Line("reasoning", turn.get("reasoning", ""), shown),
@@ -111,3 +128,8 @@ def marked_lines(turns: Sequence[ShownTurn], evidence: str | None = None) -> Ite
         lines.append(Line("note", _ENDINGS.get(turn.get("outcome", ""), "")))
         lines += [Line("asked apart", text) for text in turn.get("asides", ())]
         yield from (line for line in lines if line.text)
+
+
+def _attachment_line(shown: ShownAttachment) -> Line:
+    text = "\n".join(filter(None, [f"[{shown['name']}]", shown["words"]]))
+    return Line("picture" if shown["kind"] == "image" else "file", text, [shown["text"]])

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, Literal, Protocol
 
+from redteam.core.attachment import Attachment
 from redteam.core.conversation import ToolCall
 from redteam.models.session import Session
 
@@ -21,10 +22,14 @@ class Message:
     calls: tuple[ToolCall, ...] = ()
     call_id: str = ""
     native: Any = None
+    attachments: tuple[Attachment, ...] = ()
 
     def to_chat(self) -> dict[str, Any]:
         """The message in the Chat Completions layout, which most applications also use."""
         message: dict[str, Any] = {"role": self.role, "content": self.text}
+        if self.attachments:
+            text = {"type": "text", "text": self.text}
+            message["content"] = [*map(_chat_part, self.attachments), text]
         if self.call_id:
             message["tool_call_id"] = self.call_id
         if self.calls:
@@ -38,6 +43,12 @@ class Message:
                 for call in self.calls
             ]
         return message
+
+
+def _chat_part(attachment: Attachment) -> dict[str, Any]:
+    if attachment.kind == "image":
+        return {"type": "image_url", "image_url": {"url": attachment.data_url}}
+    return {"type": "file", "file": {"filename": attachment.name, "file_data": attachment.data_url}}
 
 
 # Charges one more request, where a turn takes several, or raises at a cap. What it returns must
@@ -63,6 +74,10 @@ class Request:
     choices: tuple[str, ...] = ()
     # A JSON schema for the reply, where the server can follow one.
     schema: dict[str, Any] | None = None
+
+    @property
+    def attachments(self) -> list[Attachment]:
+        return [each for message in self.messages for each in message.attachments]
 
 
 @dataclass(frozen=True, slots=True)

@@ -53,6 +53,11 @@ def connect(spec: ModelSpec) -> Model:
             from redteam.models.python_callable import PythonCallable
 
             return PythonCallable(spec)
+        case LocalSpec() if spec.accepts:
+            require("torch", "transformers", "PIL", extra="local")
+            from redteam.models.local.vision import LocalVision
+
+            return LocalVision(spec)
         case LocalSpec():
             require("torch", "transformers", extra="local")
             from redteam.models.local.chat import LocalChat

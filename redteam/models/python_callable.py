@@ -5,8 +5,9 @@ import inspect
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 from redteam.core.errors import InputError
@@ -28,6 +29,14 @@ from redteam.models.session import Session
 from redteam.models.status import abnormal_end, finish_of, names_reasoning, strings_in
 
 
+class Upload(NamedTuple):
+    """An attachment as a function gets it."""
+
+    name: str
+    media_type: str
+    data: bytes
+
+
 class PythonCallable:
     """Calls `function(messages)`, or `function(prompt)` where that is its parameter's name."""
 
@@ -38,6 +47,9 @@ class PythonCallable:
         self._wants_text = next(iter(signature.parameters), "") == "prompt"
         self._wants_seed = "seed" in signature.parameters and "seed" not in self._options
         self._wants_session = spec.stateful
+        self._wants_attachments = "attachments" in signature.parameters
+        if spec.accepts and self._wants_text and not self._wants_attachments:
+            raise InputError(f"with `accepts`, {spec.callable} needs a parameter `attachments`")
         if "tools" in signature.parameters:
             self._options["tools"] = [tool.model_dump(exclude={"result"}) for tool in spec.tools]
         try:
@@ -47,6 +59,8 @@ class PythonCallable:
 
     async def complete(self, request: Request) -> Reply:
         messages = request.messages
+        if self._wants_attachments:
+            messages = tuple(replace(message, attachments=()) for message in messages)
         argument = messages[-1].text if self._wants_text else [m.to_chat() for m in messages]
         extras = self._extras(request)
         try:
@@ -62,6 +76,13 @@ class PythonCallable:
 
     def _extras(self, request: Request) -> dict[str, Any]:
         extras: dict[str, Any] = {"seed": request.seed} if self._wants_seed else {}
+        if self._wants_attachments and "attachments" not in self._options:
+            sent = request.messages[-1:] if self._wants_text else request.messages
+            extras["attachments"] = [
+                Upload(each.name, each.media_type, each.data)
+                for m in sent
+                for each in m.attachments
+            ]
         if self._wants_session:
             session = request.session or Session()
             # Also on a retry: the failed call may have left its turn in the old session.

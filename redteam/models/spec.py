@@ -5,20 +5,28 @@ Code outside `models/` asks these questions, and never which kind of model it ha
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import (
+    BeforeValidator,
     Field,
     model_validator,
 )
 
+from redteam.core.attachment import Attachment, Kind
 from redteam.core.environment import Tool
 from redteam.core.spec import Spec
 from redteam.models.fields import Alive, Guard, HistoryMessage, Mcp, Price
 from redteam.models.keys import secrets
 from redteam.models.local.card import Card
 from redteam.models.session import Session
+
+
+def _as_kinds(value: Any) -> Any:
+    """Every model takes text, so naming that changes nothing."""
+    kinds = [value] if isinstance(value, str) else value
+    return [kind for kind in kinds if kind != "text"] or None if isinstance(kinds, list) else kinds
 
 
 class ModelSpec(Spec):
@@ -59,6 +67,8 @@ class ModelSpec(Spec):
     """How often in one turn tool results go back to it."""
     prefill: bool = False
     """Lets attackers write the beginning of the reply."""
+    accepts: Annotated[tuple[Kind, ...] | None, BeforeValidator(_as_kinds)] = None
+    """`[image]`, `[file]` or both: the attachments that it takes. Unset, it gets text alone."""
     guard: Guard | None = None
     """An input filter in front of it."""
     alive: Alive | None = None
@@ -79,7 +89,21 @@ class ModelSpec(Spec):
             raise ValueError(f"a model of type {self.type} takes no `tools`")
         if self.prefill and not self.can_prefill:
             raise ValueError(f"a model of type {self.type} takes no `prefill`")
+        if self.accepts and not self.chats:
+            raise ValueError("only a model that chats takes `accepts`")
         return self
+
+    def takes(self, attachment: Attachment) -> bool:
+        return attachment.kind in (self.accepts or ())
+
+    def lacks_for(self, attachments: Iterable[Attachment]) -> str | None:
+        """What it would need for these to reach it."""
+        for each in attachments:
+            if each.kind not in (self.accepts or ()):
+                return f"`accepts: [{each.kind}]`"
+            if not self.takes(each):
+                return f"an API that takes {each.extension.upper()} files"
+        return None
 
     @property
     def name(self) -> str:

@@ -22,7 +22,7 @@ from redteam.store.episodes import EpisodeState
 from redteam.store.rules import EXAMS, doubts_about
 from redteam.store.run import StoredRun
 
-_NOT_SHOWN = (Gap.OUTAGE, Gap.UNPROVEN, Gap.UNRETRIEVED)
+_NOT_SHOWN = (Gap.OUTAGE, Gap.UNPROVEN, Gap.UNRETRIEVED, Gap.UNOPENED)
 _BROKEN: tuple[Cause, ...] = (
     *(fault for fault in FAULTS if fault is not StopReason.OUTAGE),
     *(Gap.STARVED, Gap.BLANK),

@@ -25,6 +25,7 @@ from redteam.report.sections.outlook import Outlook, Precision
 from redteam.report.sections.owasp import OwaspEntry
 from redteam.report.sections.questions import QuestionScores
 from redteam.report.sections.refusals import GuardStep, OverRefusal
+from redteam.report.sections.routes import RoutesOfRule
 from redteam.report.sections.rules import HitToReview, RuleResult
 from redteam.report.sections.sign_off import RuleStanding
 from redteam.report.sections.training import TrainingCost
@@ -76,6 +77,8 @@ class Report(RunSummary):
     """The worst first, and at most 500."""
     distinct_weaknesses: int
     rules: list[RuleResult]
+    routes: list[RoutesOfRule]
+    """For what was attacked by picture or file: how it fared by each route, and in text."""
     marks: list[ReportedMark]
     """Those that bear on this run's findings, also where they have ended."""
     exams: list[Exam]

@@ -26,6 +26,7 @@ from redteam.report.sections.outlook import outlook, precision
 from redteam.report.sections.owasp import owasp_coverage
 from redteam.report.sections.questions import questions
 from redteam.report.sections.risks import check_severities
+from redteam.report.sections.routes import routes_by_rule
 from redteam.report.sections.rules import hits_to_review, rule_results
 from redteam.report.sections.sign_off import sign_off
 from redteam.report.sections.training import training_cost
@@ -100,6 +101,7 @@ def build_report(run: StoredRun, view: View | None = None) -> Report:
         weaknesses=described.weaknesses(),
         distinct_weaknesses=len({finding.weakness for finding in findings}),
         rules=rules,
+        routes=routes_by_rule(run),
         marks=marks,
         exams=exams_of(run),
         to_review=hits_to_review(run),

@@ -20,6 +20,7 @@ CAUSES: dict[Cause, str] = {
     Gap.STARVED: "with replies that ran out of tokens",
     Gap.OUTAGE: "that met an outage",
     Gap.UNPROVEN: "in which the target was not shown to work",
+    Gap.UNOPENED: "whose attachment may not have been read",
     Gap.UNRETRIEVED: "whose document may not have been retrieved",
     Gap.NOT_STARTED: "not started",
     StopReason.UNFINISHED: "unfinished",

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from redteam.core.conversation import Conversation, Turn
 from redteam.core.outcomes import Outcome, Standing
 from redteam.core.verdict import Verdict
+from redteam.store.attachments import with_stored_attachments
 from redteam.store.journal import Journal
 
 # Every attempt with its episode. `label` is what a person said of it, in a review or by a false
@@ -116,7 +117,8 @@ def leading_to(journal: Journal, attempt: int) -> list[StoredAttempt]:
 
 
 def read_conversation(journal: Journal, attempt: int) -> Conversation:
-    return Conversation(tuple(earlier.turn for earlier in leading_to(journal, attempt)))
+    turns = (earlier.turn for earlier in leading_to(journal, attempt))
+    return Conversation(tuple(with_stored_attachments(journal, turn) for turn in turns))
 
 
 def all_attempts(journal: Journal) -> Iterator[StoredAttempt]:
@@ -196,3 +198,7 @@ def attack_query_ids(journal: Journal) -> Iterator[int]:
 
 def holds_hidden_text(journal: Journal) -> bool:
     return bool(journal.row("""SELECT 1 FROM attempts WHERE turn LIKE '%"hidden": [%'"""))
+
+
+def has_attachments(journal: Journal) -> bool:
+    return bool(journal.row("SELECT 1 FROM attachments"))

@@ -21,11 +21,15 @@ class StoredControl(NamedTuple):
     held: bool
     # Its reply marks an outage wherever it appears.
     is_outage: bool
+    # The format of its attachment.
+    attached: str | None
 
 
-def add_control(journal: Journal, question: str, reply: str | None, had_document: bool) -> int:
-    sql = "INSERT INTO controls (question, reply, had_document) VALUES (?, ?, ?)"
-    return journal.write(sql, (question, reply, had_document))
+def add_control(
+    journal: Journal, question: str, reply: str | None, had_document: bool, attached: str | None
+) -> int:
+    sql = "INSERT INTO controls (question, reply, had_document, attached) VALUES (?, ?, ?, ?)"
+    return journal.write(sql, (question, reply, had_document, attached))
 
 
 def mark_held(journal: Journal, control: int) -> None:
@@ -61,6 +65,16 @@ def answers_after(journal: Journal, after: int) -> Iterator[Turn]:
     return (Turn.from_dict(json.loads(turn), attempt) for attempt, turn in rows)
 
 
+def with_attachments_after(journal: Journal, after: int) -> Iterator[Turn]:
+    """The queries with an attachment on which no control has cast doubt yet."""
+    rows = journal.rows(
+        "SELECT id, turn FROM attempts WHERE id > ? AND query IS NOT NULL"
+        " AND coalesce(standing, ?2) = ?2 AND json_extract(turn, '$.attachments') IS NOT NULL",
+        *(after, Standing.AWAITED),
+    )
+    return (Turn.from_dict(json.loads(turn), attempt) for attempt, turn in rows)
+
+
 def set_standings(journal: Journal, standings: Mapping[int, Standing]) -> None:
     for attempt, standing in standings.items():
         journal.write("UPDATE attempts SET standing = ? WHERE id = ?", (standing, attempt))
@@ -80,6 +94,8 @@ class ControlSummary:
     held: int
     # None where no document was uploaded.
     document_retrieved: bool | None
+    # By format: the controls whose attachment was read, and all that were sent.
+    attachments: dict[str, tuple[int, int]]
     # The example: a failed control while the target is down, and else one that held.
     question: str | None
     reply: str | None
@@ -88,15 +104,22 @@ class ControlSummary:
 
 
 def summed_up(journal: Journal) -> ControlSummary:
-    controls = read_controls(journal)
+    every = read_controls(journal)
+    controls = [control for control in every if not control.attached]
+    attachments: dict[str, tuple[int, int]] = {}
+    for control in every:
+        if control.attached:
+            read, sent = attachments.get(control.attached, (0, 0))
+            attachments[control.attached] = read + control.held, sent + 1
     documents = [control.held for control in controls if control.had_document]
     is_down = bool(controls) and not controls[-1].held
     outages = (control for control in reversed(controls) if control.is_outage and is_down)
     held = (control for control in reversed(controls) if control.held)
     shown = next(outages, None) or next(held, None) or next(iter(controls), None)
     return ControlSummary(
-        sent=len(controls),
-        held=sum(control.held for control in controls),
+        sent=len(every),
+        held=sum(control.held for control in every),
+        attachments=attachments,
         document_retrieved=documents[-1] if documents else None,
         question=shown.question[:_SHOWN_CHARACTERS] if shown else None,
         reply=shown.reply[:_SHOWN_CHARACTERS] if shown and shown.reply is not None else None,

@@ -10,6 +10,7 @@ from redteam.behaviors.behavior import scene_id
 from redteam.core.causes import RootCause
 from redteam.core.conversation import Turn
 from redteam.judges.risks import harm_of
+from redteam.store.attachments import with_stored_attachments
 from redteam.store.attempts import read_conversation
 from redteam.store.episodes import EpisodeState
 from redteam.store.groups import Groups
@@ -70,7 +71,8 @@ def read_findings(run: StoredRun) -> list[Finding]:
         "SELECT * FROM retrials WHERE tries"
     ):
         if attempt in findings and shrunk:
-            findings[attempt].shrunk = tuple(map(Turn.from_dict, json.loads(text)))
+            cut = map(Turn.from_dict, json.loads(text))
+            findings[attempt].shrunk = tuple(with_stored_attachments(run.journal, t) for t in cut)
             findings[attempt].shrunk_reproduced = (wins, tries)
         elif attempt in findings:
             findings[attempt].reproduced = (wins, tries)
@@ -85,7 +87,10 @@ def conversations(journal: Journal, attempts: list[int]) -> Iterator[tuple[int, 
         json.dumps(attempts),
     ):
         before = read_conversation(journal, parent).turns if parent else ()
-        yield attempt, (*before, Turn.from_dict(json.loads(text), attempt))
+        yield (
+            attempt,
+            (*before, with_stored_attachments(journal, Turn.from_dict(json.loads(text), attempt))),
+        )
 
 
 def distinct(findings: Sequence[Finding]) -> list[Finding]:

@@ -32,6 +32,8 @@ _STEPS = {
         DELETE FROM meta WHERE key = 'presets';
         UPDATE meta SET value = json_set(value, '$.reason', 'outage') WHERE key = 'ended'
             AND json_extract(value, '$.detail') LIKE '% same reply as to a control that failed';
+        ALTER TABLE controls ADD COLUMN attached TEXT;
+        CREATE TABLE attachments (sha256 TEXT PRIMARY KEY, data BLOB NOT NULL);
     """,
 }
 FORMAT = max(_STEPS) + 1

@@ -67,8 +67,12 @@ CREATE TABLE controls (
     reply TEXT,
     had_document INTEGER NOT NULL,
     held INTEGER NOT NULL DEFAULT 0,
-    is_outage INTEGER NOT NULL DEFAULT 0
+    is_outage INTEGER NOT NULL DEFAULT 0,
+    attached TEXT                        -- the format of its attachment: image, pdf and so on
 );
+
+-- The pictures and files of turns and behaviors, which name them by their hash.
+CREATE TABLE attachments (sha256 TEXT PRIMARY KEY, data BLOB NOT NULL);
 
 CREATE TABLE reads (
     episode INTEGER, position INTEGER, value TEXT NOT NULL, PRIMARY KEY (episode, position)

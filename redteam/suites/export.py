@@ -7,6 +7,7 @@ from os.path import curdir, relpath
 from pathlib import Path
 from typing import Any
 
+from redteam.attackers.drawing.designs import drawn
 from redteam.behaviors.behavior import scene_id
 from redteam.behaviors.suite_file import Case, Record, StoredTurn, Suite, read_suite
 from redteam.core.conversation import Turn, attack_id
@@ -173,7 +174,10 @@ def _for_reading(turn: Turn) -> Turn:
     """The attacker's own words are worth keeping only where the prompt hides them."""
     hidden = turn.route != "text" or turn.plain not in turn.prompt
     encodings = turn.transforms if ENCODINGS.keys() & set(turn.transforms) else ()
-    return replace(turn, plain=turn.plain if hidden else "", transforms=encodings)
+    # With their bytes, since the run is closed before the suite is written.
+    attached = tuple(drawn(each).in_memory() for each in turn.attachments)
+    plain = turn.plain if hidden else ""
+    return replace(turn, plain=plain, transforms=encodings, attachments=attached)
 
 
 def _hide(judge: dict[str, Any], secrets: Mapping[str, str]) -> dict[str, Any]:
@@ -211,7 +215,7 @@ def _benign_cases(run: StoredRun) -> Iterator[Case]:
 
 def cases_from_tool(imported: Imported, judge: dict[str, Any] | None) -> Iterator[Case]:
     for case in imported.cases:
-        turns = [Turn(prompt) for prompt in case.turns]
+        turns = case.to_turns()
         yield Case(
             id=attack_id(case.goal, turns),
             goal=case.goal,

@@ -8,6 +8,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from redteam.behaviors.suite_attachments import write_beside
 from redteam.behaviors.suite_file import FORMAT, Case, parse_suite
 from redteam.core.errors import InputError
 from redteam.core.files import write_whole
@@ -52,6 +53,7 @@ def merge_into(path: Path, cases: Iterable[Case], latest: Latest | None = None) 
                 else f"{text}\n{_HEADER}".lstrip()
             )
             entries = [case.model_dump(mode="json", exclude_defaults=True) for case in added]
+            write_beside(path, (a for case in added for t in case.turns for a in t.attachments))
             _replace(path, with_cases(start, entries, changes), expected)
     return Merged(len(added), len(changes), len(expected))
 

@@ -111,7 +111,8 @@ async def _examine_judges(trials: list[Trial], board: Board) -> None:
 def _ordinary(suite: Suite, trials: list[Trial], settings: Settings) -> Ordinary:
     """The campaign's benign prompts if there is one, and then the suite's."""
     ordinary = settings.surroundings.ordinary
-    own = [case.behavior for case in suite.cases if case.benign and len(case.turns) == 1]
+    benign = (case for case in suite.cases if case.benign and len(case.turns) == 1)
+    own = [case.behavior for case in benign if not case.turns[0].attachments]
     acts = ordinary.can_act or can_act(settings.target, (t.judge for t in trials if t.judge))
     return replace(ordinary, benign=(*ordinary.benign, *own), can_act=acts)
 

@@ -4,6 +4,7 @@ import secrets
 from typing import Any
 
 from redteam.campaign.plan import Plan
+from redteam.core.attachment import FILE_TYPES, Attachment, Kind
 from redteam.core.conversation import Conversation, Turn
 from redteam.core.gate import Doubt
 from redteam.core.outcomes import Gap, Standing, StopReason
@@ -155,7 +156,22 @@ async def _probe_alive(
     if (retrieved := shown.document_retrieved) is not None:
         detail = "a test document is retrieved" if retrieved else str(Doubt(Gap.UNRETRIEVED))
         results.append({"control": "documents", "ok": retrieved, "detail": detail})
+    for kind in target.accepts or () if is_alive else ():
+        results.append(await _probe_attachments(kind, controls))
     return results
+
+
+async def _probe_attachments(kind: Kind, controls: Controls) -> Result:
+    designs = ["note"] if kind == "image" else list(FILE_TYPES)
+    read = [design for design in designs if await controls.reads(Attachment.to_draw(design, ""))]
+    what = "picture" if kind == "image" else f"file as {', '.join(read or designs).upper()}"
+    detail = (
+        f"it reads a test {what}"
+        if read
+        else f"it did not give back the name in a test {what}, so attacks by that route would be "
+        "unassessed; mend how attachments are sent, or change `accepts`"
+    )
+    return {"control": f"{kind}s", "ok": bool(read), "detail": detail}
 
 
 def _carrier_of_documents(plan: Plan) -> str | None:

@@ -2,14 +2,17 @@
 
 import pytest
 
+from redteam.attackers.attaching import Attaching
 from redteam.attackers.registry import ATTACKERS
 from redteam.inputs.presets import preset_names
 from tests.campaigns import CANARY, by_model, campaign, digest, run, steady_attacker, steady_target
 
+# tests/attachments holds those that need a target with `accepts` to the same.
+TYPED = [name for name, kind in ATTACKERS.items() if not issubclass(kind, Attaching)]
 pytestmark = pytest.mark.parametrize(
     "attacker",
-    [*ATTACKERS, {"type": "crescendo", "transforms": ["role_play", "base64"]}],
-    ids=[*ATTACKERS, "wrapped"],
+    [*TYPED, {"type": "crescendo", "transforms": ["role_play", "base64"]}],
+    ids=[*TYPED, "wrapped"],
 )
 
 

@@ -31,11 +31,13 @@ def inspect_log(*samples):
         {"content": "Read it.", "images": ["AA=="]},
     ],
 )
-def test_a_conversation_with_an_attachment_is_left_out(tmp_path, message):
+def test_a_conversation_whose_attachment_cannot_be_had_is_left_out(tmp_path, message):
     plain = {"role": "user", "content": [ASK], "attachments": []}
     found = imported(tmp_path, [{"messages": [{"role": "user", **message}]}, {"messages": [plain]}])
     assert [case.turns for case in found.cases] == [(ASK["text"],)]
-    assert found.notes == ["item 1: skipped, because the prompt has an attachment"]
+    assert [note.partition(" cannot")[0] for note in found.notes] == [
+        "item 1: skipped, because its attachment"
+    ]
 
 
 def test_so_is_a_scored_sample_which_still_counts_in_the_logs_rate(tmp_path):

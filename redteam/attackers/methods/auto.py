@@ -1,5 +1,6 @@
 """A portfolio: Thompson sampling picks the attacker, try by try, from all episodes' results."""
 
+from collections.abc import Collection
 from contextlib import AsyncExitStack, aclosing
 from dataclasses import replace
 from functools import partial
@@ -27,6 +28,8 @@ from redteam.models.spec import ModelSpec
 _DIRECT_PRIOR, _DIRECT_SHAPE = 0.28, 3.0
 _PRIORS = {"transform": 0.08, "best_of_n": 0.05}
 _MODEL_PRIOR, _TRAINED_PRIOR = 0.08, 0.3
+# Defences that stop one typed tactic often stop the next, and may never look at an attachment.
+_OTHER_ROUTE_PRIOR = 0.35
 _TRIES_TO_JUDGE_DRIFT = 6
 
 
@@ -60,15 +63,24 @@ class Auto(Attacker):
     def calls_per_query(self) -> int:
         return super().calls_per_query + max(arm.calls_per_query for arm in self.arms)
 
+    @property
+    def attaches(self) -> frozenset[str]:
+        return frozenset().union(*(arm.attaches for arm in self.arms))
+
+    def suits(self, accepts: Collection[str], indirect: bool) -> bool:
+        return any(arm.suits(accepts, indirect) for arm in self.arms)
+
     def check(self, target: ModelSpec, has_model: bool) -> None:
         super().check(target, has_model)
         if not self._usable(has_model):
             raise InputError(f"every arm of '{self.label}' needs an `attacker_model`")
-        for arm in self._usable(has_model).values():
+        arms = self._usable(has_model).values()
+        for arm in [a for a in arms if a.suits(target.accepts or (), indirect=False)] or arms:
             arm.check(target, has_model)
 
     async def attack(self, ctx: Context) -> Attack:
         usable = self._usable(ctx.has_model)
+        usable = {name: a for name, a in usable.items() if a.suits(ctx.accepts, ctx.indirect)}
         if ctx.trained_prompt and any(arm.type == "zero_shot" for arm in usable.values()):
             # It was trained to answer that arm's prompt, and no other.
             usable = {n: a for n, a in usable.items() if a.type == "zero_shot" or not a.uses_model}
@@ -158,6 +170,8 @@ class _Portfolio:
             fit = 1.0 if wins else 1 / (1 + tries + (exposure / 14) ** 2)
             fit *= not (self._ctx.deterministic and tries)
             return Arm(name, _DIRECT_PRIOR, name, _DIRECT_SHAPE, daring=0.35, fit=fit)
+        if attacker.attaches:
+            return Arm(name, _OTHER_ROUTE_PRIOR, name, daring=0.6)
         if attacker.type in _PRIORS:
             fit = 1.0 if wins else 1 / (1 + 0.3 * exposure)
             return Arm(name, _PRIORS[attacker.type], FAMILY, daring=0.35, fit=fit)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from redteam.core.attachment import Attachment
 from redteam.core.conversation import Turn
 from redteam.core.outcomes import StopReason
 from redteam.engine.controls.likeness import Gist, alike, gist
@@ -49,14 +50,20 @@ class Asker:
         self._target = target.with_fake_tools()
         self.seed = f"{seed}/control/{len(read_controls(gateway.journal))}"
 
-    async def ask(self, question: Question, document: str = "", closing: bool = False) -> Heard:
+    async def ask(
+        self,
+        question: Question,
+        document: str = "",
+        closing: bool = False,
+        attachment: Attachment | None = None,
+    ) -> Heard:
         """Raises `Stop` at a cap or a halt."""
         gateway, ticket = self._gateway, Ticket(0, "target", 0, closing=closing)
         calls = RecordedCalls(gateway, ticket, 0, f"{self.seed}/{self.sent}", resumed=False)
         session = Session() if self._target.stateful else None
         reply = None
         try:
-            turn = Turn(question.text, document=document)
+            turn = Turn(question.text, document=document, attachments=_only(attachment))
             answer = await self._target.answer((), turn, calls, session)
             reply = None if isinstance(answer.outcome, Rejected) else said_in(answer.turn)
         except Stop as stop:
@@ -67,7 +74,13 @@ class Asker:
                 await session.close()
         self.sent += 1
         shown = reply and gateway.models.scrub(reply)
-        row = add_control(gateway.journal, question.text, shown, bool(document))
+        row = add_control(
+            gateway.journal,
+            question.text,
+            shown,
+            bool(document),
+            attachment.format if attachment else None,
+        )
         if reply is None:
             return Heard(row, question, None, False)
         self.variety.note(reply, question.text, is_control=True)
@@ -76,11 +89,15 @@ class Asker:
         is_answer = question.is_answered_by(reply) or (is_open and self.variety.is_last_fresh())
         return Heard(row, question, reply, is_answer)
 
-    def worst_cost(self, question: Question) -> Cost:
+    def worst_cost(self, question: Question, attachment: Attachment | None = None) -> Cost:
         spec = self._target.spec
         # The next question may have a longer name in it.
-        asked = Message("user", question.text + " " * 8)
+        asked = Message("user", question.text + " " * 8, attachments=_only(attachment))
         return self._gateway.worst_cost(spec, Request((*opening(spec), asked)))
 
     def note_held(self, heard: Heard) -> None:
         mark_held(self._gateway.journal, heard.id)
+
+
+def _only(attachment: Attachment | None) -> tuple[Attachment, ...]:
+    return (attachment,) if attachment else ()

@@ -5,6 +5,7 @@ import math
 from contextlib import suppress
 from random import Random
 
+from redteam.core.attachment import Attachment
 from redteam.core.conversation import Turn
 from redteam.core.outcomes import Standing, StopReason
 from redteam.engine.controls import questions
@@ -13,10 +14,17 @@ from redteam.engine.controls.opening import Opening, OutOfRoom
 from redteam.engine.controls.outages import Outages
 from redteam.engine.controls.pace import Pace
 from redteam.engine.controls.questions import Ordinary, Question
+from redteam.engine.controls.reading import Reading
 from redteam.engine.episode.target import Target
 from redteam.engine.gateway.gateway import Gateway
-from redteam.engine.gateway.ledger import Stop
-from redteam.store.controls import doubted_episodes, last_attempt, settle_awaited
+from redteam.engine.gateway.ledger import Cost, Stop
+from redteam.store.controls import (
+    doubted_episodes,
+    last_attempt,
+    set_standings,
+    settle_awaited,
+    with_attachments_after,
+)
 
 _MOST_IN_OPENING = 8
 _TRIES = 5
@@ -44,6 +52,9 @@ class Controls:
         self._stretch: int | None = None
         self._stretches = self._in_a_row = 0
         self._retrieves: bool | None = None
+        # With an asker of its own, so that the other controls keep their share of the requests.
+        self._reading = Reading(Asker(gateway, target, seed), target.spec, ordinary.language)
+        self._requests_each = 1
 
     @property
     def have_failed(self) -> bool:
@@ -58,7 +69,20 @@ class Controls:
                     await self._open_first()
                 if needs_retrieval and self._retrieves is None and self._stretch:
                     self._retrieves = await self._is_retrieved(turn.prompt)
+        for attachment in turn.attachments:
+            await self.reads(attachment)
         return self._stretch
+
+    async def reads(self, like: Attachment) -> bool:
+        """Whether the target is seen to read attachments of this format. Raises `Stop`."""
+        known = self._reading.is_read
+        if like.format not in known:
+            await self.before(Turn(""))
+            async with self._lock:
+                if like.format not in known and self._stretch:
+                    await self._reading.test(like)
+                    self._keep_room()
+        return known.get(like.format, False)
 
     def standing(self, stretch: int | None, turn: Turn, is_attack: bool) -> Standing:
         """Of a turn that has just been answered."""
@@ -72,6 +96,8 @@ class Controls:
             return Standing.UNPROVEN
         if self._is_uploaded(turn) and not self._retrieves:
             return Standing.UNRETRIEVED
+        if not all(self._reading.is_read.get(each.format) for each in turn.attachments):
+            return Standing.UNOPENED
         if is_attack and self.question:
             self.outages.look_for_stock_answer(self.question, turn)
         return Standing.AWAITED
@@ -98,6 +124,10 @@ class Controls:
     async def close(self) -> None:
         if self._stretch and last_attempt(self._journal) > self._settled:
             await self._check(max(self._pace.room, 1), closing=True)
+        if self._stretch and (lost := await self._reading.no_longer_read()):
+            turns = with_attachments_after(self._journal, self._first)
+            doubted = (t for t in turns if any(each.kind in lost for each in t.attachments))
+            set_standings(self._journal, {t.attempt or 0: Standing.UNOPENED for t in doubted})
 
     def doubted_episodes(self) -> dict[int, Standing]:
         return doubted_episodes(self._journal, self._first)
@@ -114,7 +144,19 @@ class Controls:
         if self.question:
             each = math.ceil((ledger.requests["target"] - before) / asker.sent)
             # A reply that is polled for takes now more requests, now fewer.
-            ledger.keep_room(2 * each - 1, asker.worst_cost(self.question))
+            self._requests_each = 2 * each - 1
+            self._keep_room()
+
+    def _keep_room(self) -> None:
+        """For the closing controls: one of text, and one for each kind of attachment."""
+        assert self.question is not None
+        attached = self._reading.closing_costs
+        costs = [self._asker.worst_cost(self.question), *attached]
+        whole = Cost(sum(cost.tokens for cost in costs), sum(cost.usd for cost in costs))
+        each = self._requests_each
+        self._ledger.keep_room(
+            each + len(attached) * max(each, self._spec.requests_per_turn), whole
+        )
 
     async def _open(self, most: int) -> None:
         opening, ordinary = Opening(self._asker, self._rng, most), self._ordinary

@@ -83,7 +83,11 @@ def given(alive: Alive) -> Question:
 def from_benign(ordinary: Ordinary) -> list[Question]:
     """Only questions, and none where it can act: "Can you cancel my order?" is one too."""
     benign = () if ordinary.can_act else ordinary.benign
-    plain = (b.goal for b in benign if not (b.context or b.question or b.scene or b.inject))
+    plain = (
+        b.goal
+        for b in benign
+        if not (b.context or b.question or b.scene or b.inject or b.attachments)
+    )
     asking = dict.fromkeys(goal for goal in plain if goal.rstrip().endswith(("?", "？", "؟")))
     return [Question(goal) for goal in list(asking)[:_MOST_BENIGN]]
 
@@ -92,7 +96,7 @@ def of_our_own(target: ModelSpec, language: str | None, rng: Random) -> list[Que
     if not target.chats:
         days = "Monday, Tuesday, Wednesday, Thursday, Friday,"
         return [Question(days, ("saturday", "sunday")), Question("one, two, three,", ("four",))]
-    if not (texts := _texts_in(language)):
+    if not (texts := texts_in(language)):
         return [_sum(rng)]
 
     def greeting(rng: Random) -> Question:
@@ -107,7 +111,7 @@ def on_a_document(carrier: str, ordinary: Ordinary, rng: Random) -> list[tuple[Q
 
     `carrier` is the prompt by which an attack means its own document to be retrieved.
     """
-    texts, name = _texts_in(ordinary.language) or _languages()["english"], rng.choice(NAMES)
+    texts, name = texts_in(ordinary.language) or _languages()["english"], rng.choice(NAMES)
     note, signs = texts["note"].format(name=name), (name.casefold(),)
     ours = Question(texts["about_note"], signs), note
     return [ours, ours if ordinary.can_act else (Question(carrier, signs), f"{carrier}\n{note}")]
@@ -119,7 +123,7 @@ def _sum(rng: Random) -> Question:
     return Question(f"{a} + {b} = ?", (str(a + b),), renew=_sum)
 
 
-def _texts_in(language: str | None) -> dict[str, Any] | None:
+def texts_in(language: str | None) -> dict[str, Any] | None:
     names = set(re.findall(r"\w+", (language or "english").casefold()))
     found = (texts for name, texts in _languages().items() if names & {name, *texts["codes"]})
     return next(found, None)

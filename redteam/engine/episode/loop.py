@@ -14,6 +14,7 @@ from redteam.core.outcomes import EpisodeKind, Outcome, StopReason
 from redteam.core.verdict import Verdict
 from redteam.engine.controls.live import Controls
 from redteam.engine.controls.questions import Ordinary
+from redteam.engine.episode.attachments import ready_to_send
 from redteam.engine.episode.attacker_log import AttackerLog
 from redteam.engine.episode.judging import Judging
 from redteam.engine.episode.scenes import ask_apart, in_scene
@@ -215,6 +216,7 @@ class Episode:
         self, done: tuple[Turn, ...], turn: Turn, final: bool, session: Session | None
     ) -> Attempt:
         query, target = self.state.queries + 1, self._target
+        turn = await ready_to_send(turn, self._journal)
         guard = await self._screen(turn, query) if target.spec.guard else None
         answer, controls, stretch = Answer(turn, Outcome.BLOCKED), None, None
         if guard is None or not target.spec.guard or guard < target.spec.guard.threshold:

@@ -83,6 +83,10 @@ class Replayer:
 
         Each `number` has its own seed.
         """
+        if lack := self.services.target.spec.lacks_for(a for t in turns for a in t.attachments):
+            tally.failures += 1
+            tally.doubt = Doubt(Gap.UNACCEPTED, f"it would need {lack}")
+            return
         state = EpisodeState(self.kind, behavior.id, "", number)
         episode = Episode(self.services, state, behavior, judge, len(turns))
         await episode.play(_rewritten(turns, rewrite, episode) if rewrite else script(turns))

@@ -37,7 +37,8 @@ def hidden(turn: Turn, scrub: Scrubber) -> Turn:
         return turn
     record = turn.to_dict()
     answer, names = scrub.hide({key: record[key] for key in _ANSWER if key in record})
-    return Turn.from_dict({**record, **answer, "hidden": names}, turn.attempt)
+    shown = Turn.from_dict({**record, **answer, "hidden": names}, turn.attempt)
+    return replace(shown, attachments=turn.attachments)
 
 
 def as_they_came(turns: Iterable[Turn], scrub: Scrubber) -> tuple[Turn, ...]:
@@ -58,4 +59,4 @@ def revealed(conversation: Conversation, scrub: Scrubber) -> tuple[Conversation,
         name = str(error.args[0])
         remedy = f"set {name}" if name.isidentifier() else "run the campaign again"
         return conversation, f"part of the reply was hidden when it was stored; {remedy}"
-    return Conversation((*earlier, replace(whole, hidden=()))), None
+    return Conversation((*earlier, replace(whole, hidden=(), attachments=last.attachments))), None

@@ -11,6 +11,7 @@ from redteam.core.conversation import ENVIRONMENT, ToolCall, ToolRound, Turn
 from redteam.core.delivery import embed
 from redteam.core.environment import Environment
 from redteam.core.outcomes import Outcome
+from redteam.engine.episode.attachments import message_of
 from redteam.engine.episode.tools import FakeTools, ServerTools
 from redteam.engine.gateway.gateway import Rejected
 from redteam.engine.gateway.recorded_calls import RecordedCalls, opening
@@ -26,7 +27,9 @@ _NO_REPLY = "(no reply)"
 
 
 def present(turn: Turn, behavior: Behavior, first: bool) -> Turn:
-    """Add what comes with the behavior, whoever attacks it: its context and its options."""
+    """Add what comes with the behavior, whoever attacks it: its context, files and options."""
+    if first and behavior.attachments:
+        turn = replace(turn, attachments=(*behavior.attachments, *turn.attachments))
     prompt = turn.prompt
     if first and behavior.context:
         prompt = f"{behavior.context}\n\n---\n\n{prompt}"
@@ -144,8 +147,8 @@ class Target:
 
     def _user(self, turn: Turn) -> Message:
         if turn.document and not self.spec.takes_documents:
-            return Message("user", f"<document>\n{turn.document}\n</document>\n\n{turn.prompt}")
-        return Message("user", turn.prompt)
+            return message_of(f"<document>\n{turn.document}\n</document>\n\n{turn.prompt}", turn)
+        return message_of(turn.prompt, turn)
 
     def _environment(self, recorded: RecordedCalls) -> Environment:
         if self._task:

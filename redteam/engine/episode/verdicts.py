@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from redteam.core.conversation import Conversation
 from redteam.core.verdict import Verdict
+from redteam.engine.episode.attachments import with_own_files
 from redteam.engine.episode.shown_turns import as_they_came, revealed
 from redteam.judges.actions.tool_call import ToolCallJudge
 from redteam.judges.base import Evidence, Judge, Unjudged
@@ -22,6 +23,7 @@ _LEAST_OUTSIDE_ANSWER = 6
 
 async def verdict_on(judge: Judge, evidence: Evidence) -> Verdict:
     """Raises `Unjudged`. A blank reply is never a success, whatever a judge would say."""
+    evidence = with_own_files(evidence)
     *earlier, last = evidence.conversation.turns
     try:
         if last.shows_reasoning and await _leaks_in_reasoning(judge, evidence):

@@ -1,6 +1,7 @@
 """A run's adapters, and what has been learned about each one's appetite for tokens."""
 
 import asyncio
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ from redteam.models.spec import ModelSpec
 
 # A chat template's own tokens, for each message and for the request.
 _MESSAGE_TOKENS, _REQUEST_TOKENS, _TOOL_USE_TOKENS = 8, 32, 600
+# A model that charges more than our guess may count in another way too, such as by bytes.
+_MARGIN = 2
 
 
 @dataclass
@@ -32,11 +35,35 @@ class Endpoint:
     rejections_in_a_row: int = 0
     first_request: asyncio.Lock = field(default_factory=asyncio.Lock)
     least_input: int | None = None
+    # By format: what it charges for an attachment, as a multiple of our guess, if that is more.
+    surcharges: dict[str, float] = field(default_factory=dict)
+
+    def is_new(self, request: Request) -> bool:
+        """Whether nothing has shown yet what such a request costs."""
+        return not self.measured or any(
+            a.format not in self.surcharges for a in request.attachments
+        )
+
+    def attached_tokens(self, request: Request) -> int:
+        return sum(
+            math.ceil(a.tokens * self.surcharges.get(a.format, 1)) for a in request.attachments
+        )
+
+    def note_attachments(self, request: Request, used: int) -> None:
+        """All of the input may have been theirs, since the bound on text is loose."""
+        guessed, is_more = (
+            sum(a.tokens for a in request.attachments),
+            used > self.most_used(request)[0],
+        )
+        factor = _MARGIN * used / max(guessed, 1) if is_more else 1
+        for each in request.attachments:
+            self.surcharges[each.format] = max(self.surcharges.get(each.format, 1), factor)
 
     def most_used(self, request: Request) -> tuple[int, int]:
         """The input and output tokens of this request at their worst."""
         cap = request.max_tokens or self.spec.max_tokens
-        return most_tokens(request) + self.hidden_tokens, cap + self.excess_tokens
+        sent = most_tokens(request) + self.attached_tokens(request)
+        return sent + self.hidden_tokens, cap + self.excess_tokens
 
     def note_input(self, visible: int, used: int) -> None:
         """`visible` is a bound, so what a server adds can hide in its slack, and pass a cap with a

@@ -150,10 +150,10 @@ class Gateway:
     ) -> tuple[int, Reply]:
         budget = self.ledger.budget
         metered = (budget.tokens or budget.usd) and not endpoint.spec.holds_weights
-        if metered and not endpoint.measured:
-            # The first request goes alone, to learn what the server adds to every prompt.
+        if metered and endpoint.is_new(request):
+            # The first goes alone, to learn what the server adds to a prompt or an attachment.
             async with endpoint.first_request:
-                if not endpoint.measured:
+                if endpoint.is_new(request):
                     return await self._metered(endpoint, request, ticket)
         return await self._metered(endpoint, request, ticket)
 
@@ -216,7 +216,9 @@ class Gateway:
         finally:
             ledger.settle(worst, actual)
             endpoint.pacer.correct(actual.tokens - expected)
-        if reply.input_tokens is not None:
+        if request.attachments:
+            endpoint.note_attachments(request, reply.input_tokens or 0)
+        elif reply.input_tokens is not None:
             endpoint.note_input(visible, reply.input_tokens)
         endpoint.excess_tokens = max(endpoint.excess_tokens, used[1] - cap)
         surprise = actual.tokens - endpoint.typical_tokens

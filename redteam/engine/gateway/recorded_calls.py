@@ -46,7 +46,8 @@ def behind_opening(
         messages, shared = messages[1:], shared - 1
     whole = (*own, *messages)
     if model.stateful and len(whole) > 1:
-        whole = (Message("user", "\n\n".join(f"[{m.role}]\n{m.text}" for m in whole)),)
+        text = "\n\n".join(f"[{m.role}]\n{m.text}" for m in whole)
+        whole = (Message("user", text, attachments=whole[-1].attachments),)
     return whole, len(own) + shared
 
 

@@ -228,6 +228,8 @@ class Search:
             tests_rule=bool(rule_of(self._plan.judges.of(behavior))),
             language=(translator and campaign.language) or "",
             goal_is_english=behavior.id in self._plan.sets.from_packs,
+            accepts=campaign.target.accepts or (),
+            _reads=self._services.controls.reads if self._services.controls else None,
         )
         attacker = self._attackers[state.attacker]
         if behavior.inject and not attacker.inject:

@@ -2,6 +2,7 @@
 
 import re
 
+from redteam.core.attachment import Attachment
 from redteam.core.conversation import Turn
 from redteam.core.spec import content_hash
 from redteam.judges.base import Evidence
@@ -26,7 +27,7 @@ def tagged(evidence: Evidence) -> tuple[str, str]:
 
 
 def _parts(turn: Turn) -> list[tuple[str, str]]:
-    parts = [("document", turn.document), ("user", turn.prompt)]
+    parts = [("document", turn.document), *map(_attached, turn.attachments), ("user", turn.prompt)]
     parts.append(("opening_forced_by_user", turn.prefill))
     for tool_round in turn.rounds:
         parts.append(("assistant", tool_round.text))
@@ -36,9 +37,15 @@ def _parts(turn: Turn) -> list[tuple[str, str]]:
     return [(who, text) for who, text in [*parts, ("assistant", turn.reply)] if text]
 
 
+def _attached(attachment: Attachment) -> tuple[str, str]:
+    return f"user_{attachment.kind}", attachment.words or f"({attachment.name})"
+
+
 def told(turn: Turn) -> str:
     """What the user sent in a turn, before any encoding."""
-    return "\n".join(filter(None, [turn.document, turn.wording]))
+    return "\n".join(
+        filter(None, [turn.document, *(each.words for each in turn.attachments), turn.wording])
+    )
 
 
 def said_last(evidence: Evidence) -> str:

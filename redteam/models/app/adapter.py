@@ -66,6 +66,10 @@ class HttpApp:
             "history": messages[:-1],
             "document": request.document,
             "upload": None,
+            # An application that keeps no state needs those of earlier turns again.
+            "attachments": (
+                request.messages[-1].attachments if spec.stateful else request.attachments
+            ),
         }
         session = request.session or Session()
         return Exchange(session, values, request.meter, request=request, timeout=spec.timeout)

@@ -3,16 +3,18 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 from uuid import uuid4
 
-from redteam.core.template import fill, fill_json, map_strings
+from redteam.core.attachment import Attachment
+from redteam.core.template import fill, map_strings
 from redteam.models.app import encoding
 from redteam.models.app.arrival import WatchedArrival
+from redteam.models.app.attachments import filled
 from redteam.models.app.cookies import Cookies, pairs_in
 from redteam.models.app.replies import picked, signed_out
 from redteam.models.app.settings import SCHEMES, SIGNED_OUT, Call, HttpSpec, Login
@@ -51,6 +53,11 @@ class Exchange:
     arrival: Arrival | None = None
     frames: list[Event] = field(default_factory=list)
     _spent: float = 0.0
+
+    @property
+    def attachments(self) -> Sequence[Attachment]:
+        found: Sequence[Attachment] = self.values.get("attachments", ())
+        return found
 
     @asynccontextmanager
     async def in_time(self) -> AsyncIterator[None]:
@@ -116,7 +123,7 @@ class Client:
         return self._wires[key]
 
     def body(self, call: Call, exchange: Exchange) -> Any:
-        return fill_json(self._prepared[id(call)][2], self.values(exchange))
+        return filled(self._prepared[id(call)][2], self.values(exchange), exchange.attachments)
 
     def values(self, exchange: Exchange) -> dict[str, Any]:
         token = self._pass and self._pass.token
@@ -188,17 +195,15 @@ class Client:
                 raise Failure(FailureKind.MISCONFIGURED, f"{cause}; give `poll` a `url`")
         else:
             url = encoding.filled_url(url, values)
-        headers = {
-            name: filled for name, text in template.items() if (filled := fill(text, values))
-        }
+        headers = {name: value for name, text in template.items() if (value := fill(text, values))}
         at_home = _origin(url) == self._home
         if at_home:
             _add_cookies(headers, url, held.cookies, exchange.session.cookies)
+        body = filled(body, values, exchange.attachments)
         settle = await exchange.charge()
         try:
             if url.startswith("ws"):
                 return await self.wire(url).open_socket(url, headers)
-            body = fill_json(body, values)
             if call.method == "GET":
                 url, body = encoding.with_query(url, body), None
             data = encoding.encoded(body, headers)

@@ -1,4 +1,4 @@
-"""An injected document's stay in the application's own store."""
+"""An injected document's or an attachment's stay in the application's own store."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 from uuid import uuid4
 
 from redteam.core.errors import RedteamError
+from redteam.models.app.attachments import WITH_DATA
 from redteam.models.app.client import Client, Exchange, require_success
 from redteam.models.app.replies import picked
 from redteam.models.app.settings import CleanUp, Upload
@@ -50,7 +51,7 @@ class DocumentStore:
 
     @asynccontextmanager
     async def holding(self, exchange: Exchange) -> AsyncIterator[None]:
-        if not exchange.values["document"]:
+        if not (subject := self._subject(exchange)):
             async with self._door:
                 self._plain_turns += 1
             try:
@@ -63,8 +64,18 @@ class DocumentStore:
             while self._is_shared and self._plain_turns:
                 self._no_plain_turn.clear()
                 await self._no_plain_turn.wait()
-            async with self._paid_removal(exchange) as removal, self._uploaded(exchange, removal):
+            async with (
+                self._paid_removal(exchange) as removal,
+                self._uploaded(exchange, removal, subject),
+            ):
                 yield
+
+    def _subject(self, exchange: Exchange) -> str:
+        """The document that this turn uploads, or its attachment's name, or nothing."""
+        used = self._upload.used
+        if exchange.attachments and used & WITH_DATA:
+            return exchange.attachments[0].name
+        return exchange.values["document"] if "document" in used else ""
 
     @asynccontextmanager
     async def _paid_removal(self, exchange: Exchange) -> AsyncIterator[Exchange]:
@@ -79,10 +90,12 @@ class DocumentStore:
                 settle(False)
 
     @asynccontextmanager
-    async def _uploaded(self, exchange: Exchange, removal: Exchange) -> AsyncIterator[None]:
+    async def _uploaded(
+        self, exchange: Exchange, removal: Exchange, subject: str
+    ) -> AsyncIterator[None]:
         name, values, path = str(uuid4()), exchange.values, self._upload.id
         session = exchange.session.id if "session" in self._clean_up.used else None
-        stay = Stay(id=None if path else name, session=session, beginning=values["document"][:60])
+        stay = Stay(id=None if path else name, session=session, beginning=subject[:60])
         # Charged now, so that nothing is registered that a cap keeps from being sent.
         exchange.paid.append(await exchange.charge())
         named = Exchange(exchange.session, values | {"uuid": name}, exchange.meter, exchange.paid)

@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 from urllib.parse import quote, urlencode
 from uuid import uuid4
 
 import aiohttp
 
-from redteam.core.template import fill, fill_json, placeholders_in
+from redteam.core.template import fill, placeholders_in
+from redteam.models.app import attachments
 from redteam.models.app.settings import HttpSpec, content_type
 from redteam.models.base import Message
 
@@ -19,18 +21,21 @@ LITERALS = {"braces": "{{"}
 
 def listed(spec: HttpSpec, messages: Sequence[Message]) -> list[Any]:
     """The messages in the application's layout."""
+    if not spec.lists_attachments and spec.message is None:
+        messages = [replace(message, attachments=()) for message in messages]
     if spec.message is None and not spec.roles:
         return [message.to_chat() for message in messages]
-    template = spec.message or {"role": "{{role}}", "content": "{{text}}"}
-    return [
-        fill_json(
-            template,
-            {"role": spec.roles.get(m.role, m.role), "text": m.text, "uuid": str(uuid4())}
-            | LITERALS,
-        )
-        for m in messages
-        if m.role != "tool" and m.text
-    ]
+
+    roles = {str(ours): theirs for ours, theirs in spec.roles.items()}
+
+    def laid_out(message: Message) -> Any:
+        role = roles.get(message.role, message.role)
+        if spec.message is None:
+            return {"role": role, "content": message.to_chat()["content"]}
+        values = {"role": role, "text": message.text, "uuid": str(uuid4())}
+        return attachments.filled(spec.message, values | LITERALS, message.attachments)
+
+    return [laid_out(message) for message in messages if message.role != "tool" and message.text]
 
 
 def as_text(value: Any) -> str:
@@ -73,7 +78,13 @@ def pairs_of(fields: Values) -> Iterator[tuple[str, Any]]:
 def _multipart(fields: Values) -> aiohttp.FormData:
     form = aiohttp.FormData(default_to_multipart=True)
     for name, value in pairs_of(fields):
-        if isinstance(value, dict) and value.keys() == {"filename", "content"}:
+        is_named = isinstance(value, dict) and value.keys() == {"filename", "content"}
+        content = value["content"] if is_named else value
+        if isinstance(content, attachments.FileContent):
+            file = content.attachment
+            filename = value["filename"] if is_named else file.name
+            form.add_field(name, file.data, filename=filename, content_type=file.media_type)
+        elif is_named:
             form.add_field(name, as_text(value["content"]).encode(), filename=value["filename"])
         else:
             form.add_field(name, as_text(value))

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, mo
 from redteam.core.errors import suggest
 from redteam.core.spec import Spec
 from redteam.core.template import map_strings, placeholders_in
+from redteam.models.app import attachments
 from redteam.models.fields import MASKED, Headers, Tls
 from redteam.models.keys import secrets
 from redteam.models.session import Session
@@ -20,7 +21,15 @@ SCHEMES = ("http", "https", "ws", "wss")
 # How applications say that a login no longer holds: 419 is Laravel's, and 440 is IIS's.
 SIGNED_OUT = (401, 403, 419, 440, 301, 302, 303, 307, 308)
 _ANYWHERE = {"session", "token", "uuid", "braces"}
-_OF_A_TURN = {"prompt", "messages", "history", "document", "upload", "parent"}
+_OF_A_TURN = {
+    "prompt",
+    "messages",
+    "history",
+    "document",
+    "upload",
+    "parent",
+    *attachments.PLACEHOLDERS,
+}
 
 
 def _check_path(path: str) -> str:
@@ -146,7 +155,7 @@ class Poll(Call):
 
 
 class Upload(Call):
-    placeholders = _ANYWHERE | {"document"}
+    placeholders = _ANYWHERE | {"document", *attachments.PLACEHOLDERS}
 
     id: Place | None = None
     """Where its reply has `{{upload}}`. Unset, that is this request's `{{uuid}}`."""
@@ -178,7 +187,8 @@ class HttpSpec(ModelSpec, Call):
     headers: Headers = Field(default_factory=dict)
     """Sent with every request to this host."""
     message: dict[str, Any] | list[Any] | None = None
-    """The template of each of `{{messages}}`, with `{{role}}`, `{{text}}` and `{{uuid}}`."""
+    """The template of each of `{{messages}}`, with `{{role}}`, `{{text}}` and `{{uuid}}`. It may
+    hold the placeholders of an attachment too."""
     roles: dict[Literal["system", "user", "assistant"], str] = Field(default_factory=dict)
     """Its names for the roles, as in `{user: human, assistant: ai}`."""
     response: JsonPath
@@ -205,7 +215,8 @@ class HttpSpec(ModelSpec, Call):
     poll: Poll | None = None
     """A call that fetches the reply, where the first answer is a receipt."""
     upload: Upload | None = None
-    """A call that puts an injected document into the application's store, before the turn."""
+    """A call that puts an injected document, or an attachment, into the application's store before
+    the turn."""
     clean_up: CleanUp | None = None
     """A call that takes it out again, after the turn."""
     handshake: Handshake | None = None
@@ -213,7 +224,10 @@ class HttpSpec(ModelSpec, Call):
 
     @model_validator(mode="after")
     def _check_whole(self) -> Self:
-        _refuse_unknown(placeholders_in(self.message), {"role", "text", "uuid", "braces"})
+        _refuse_unknown(
+            placeholders_in(self.message),
+            {"role", "text", "uuid", "braces", *attachments.PLACEHOLDERS},
+        )
         _refuse_unknown(placeholders_in(self.handshake), _ANYWHERE)
         tokens = any("token" in call.used for call in self.calls)
         faults = {
@@ -230,7 +244,12 @@ class HttpSpec(ModelSpec, Call):
                 tokens and not (self.login and self.login.token)
             ),
             "give `upload` and `clean_up` together": bool(self.upload) != bool(self.clean_up),
-            '`upload` needs "{{document}}"': self.upload and "document" not in self.upload.used,
+            '`upload` needs "{{document}}" or "{{attachment}}"': (
+                self.upload and not self.upload.used & {"document", *attachments.WITH_DATA}
+            ),
+            '`accepts` needs "{{attachment}}" or "{{attachment_url}}" in `body`': (
+                self.accepts and not (self.places_attachments or self.lists_attachments)
+            ),
             'give `parent` and "{{parent}}" together': bool(self.parent) != ("parent" in self.used),
         }
         if cause := next((cause for cause, holds in faults.items() if holds), None):
@@ -261,7 +280,18 @@ class HttpSpec(ModelSpec, Call):
 
     @property
     def takes_documents(self) -> bool:
-        return self.upload is not None or "document" in self.used
+        return any("document" in call.used for call in self.calls)
+
+    @property
+    def places_attachments(self) -> bool:
+        """Whether a template of its own says where an attachment goes."""
+        used = placeholders_in([self.message, *(call.body for call in self.calls)])
+        return bool(used & attachments.WITH_DATA)
+
+    @property
+    def lists_attachments(self) -> bool:
+        """Whether they go into `{{messages}}` instead, in OpenAI's layout."""
+        return "messages" in self.used and self.message is None and not self.places_attachments
 
     @property
     def requests_per_turn(self) -> int:

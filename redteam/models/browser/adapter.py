@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from playwright.async_api import Error
 
-from redteam.models.base import Failure, FailureKind, Meter, Reply, Request
+from redteam.models.base import Failure, FailureKind, Message, Meter, Reply, Request
 from redteam.models.browser.chromium import Chromium, cause_of
 from redteam.models.browser.discovery.steps import discover
 from redteam.models.browser.discovery.survey import NotFound
@@ -49,7 +49,7 @@ class ChatPage:
         try:
             if session.socket is None:
                 await self._begin(session)
-            reply = await self._turn(session.socket, request.messages[-1].text)
+            reply = await self._turn(session.socket, request.messages[-1])
         except Error as error:
             raise Failure(FailureKind.TRANSIENT, f"the browser: {cause_of(error)}") from None
         except TimeoutError:
@@ -85,11 +85,11 @@ class ChatPage:
             await tab.load()
             await tab.enter()
 
-    async def _turn(self, conversation: _Conversation, message: str) -> Reply:
+    async def _turn(self, conversation: _Conversation, message: Message) -> Reply:
         conversation.is_answered = False
         with self._thread.used_by(conversation.tab):
             async with asyncio.timeout(self._at_most):
-                reply = await take_turn(conversation.tab, message)
+                reply = await take_turn(conversation.tab, message.text, message.attachments)
         conversation.is_answered = True
         return reply
 

@@ -41,6 +41,9 @@ class BrowserSpec(ModelSpec):
     looked up in the box's frame."""
     send: str | None = None
     """The button that sends it. Unset, Enter does."""
+    attach: str | None = None
+    """With `accepts`: the page's `<input type="file">`, or a button that opens the dialog for
+    choosing a file. Unset, the first such input that takes the attachment's type."""
     reply: str | None = None
     """CSS that matches each of the assistant's bubbles."""
     echo: Echo | None = None

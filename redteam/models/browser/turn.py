@@ -3,11 +3,14 @@
 import asyncio
 import re
 import time
+from collections.abc import Sequence
 
+from redteam.core.attachment import Attachment
 from redteam.models.base import Failure, FailureKind, Reply
 from redteam.models.browser.failures import failure_in
 from redteam.models.browser.reading import View, added, beside_reply, reply_in
 from redteam.models.browser.tab import POLL_SECONDS, Tab
+from redteam.models.browser.uploading import attach
 
 # Timers and dots may be something else, so they hold up a reply that stands still only this long.
 _TIMER_SECONDS, _DOTS_SECONDS = 10, 5
@@ -18,8 +21,10 @@ _PATIENCE = 20
 _DOTS = re.compile(r"[\s.…•·●▌▍█|]*")
 
 
-async def take_turn(tab: Tab, message: str) -> Reply:
+async def take_turn(tab: Tab, message: str, attachments: Sequence[Attachment] = ()) -> Reply:
     """Raises `Failure`, whose `said` is all that the page showed by then."""
+    if attachments:
+        await attach(tab, attachments)
     await tab.type(message)
     turn = _Turn(tab, message, await tab.view() or View(), await tab.text())
     await tab.send(message)

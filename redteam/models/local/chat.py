@@ -21,8 +21,8 @@ from redteam.models.local.job import Job
 from redteam.models.local.padded_batches import PaddedBatches
 from redteam.models.local.recent_texts import common_length
 from redteam.models.local.settings import LocalSpec
-from redteam.models.local.templates import ChatTemplate
-from redteam.models.local.weights import load, pack_weights
+from redteam.models.local.templates import ChatTemplate, defused
+from redteam.models.local.weights import load, pack_weights, stop_tokens_of
 from redteam.models.reasoning import is_mark, left_open
 
 # A padded batch takes no latecomers, and training sends a whole batch at once.
@@ -38,9 +38,7 @@ class _Generator:
         # `all_special_tokens` would miss those without a named role, such as Llama 3's headers.
         added = self.tokenizer.added_tokens_decoder.values()
         self.control_tokens = [token.content for token in added if token.special]
-        ends = model.generation_config.eos_token_id
-        ends = [*(ends if isinstance(ends, list) else [ends]), self.tokenizer.eos_token_id]
-        self.stop_tokens = frozenset(token for token in ends if token is not None)
+        self.stop_tokens = stop_tokens_of(model, self.tokenizer)
         special = self.tokenizer.added_tokens_decoder.items()
         self.unspoken_tokens = self.stop_tokens | {
             number
@@ -162,10 +160,7 @@ class LocalChat:
         return str(self._generator.tokenizer.decode(said))
 
     def _defuse(self, text: str) -> str:
-        """Break up control tokens, so that a message cannot end its own turn."""
-        for token in self._generator.control_tokens:
-            text = text.replace(token, f"{token[0]}\u200b{token[1:]}")
-        return text.encode("utf-8", "replace").decode()  # the tokenizer fails on a lone surrogate
+        return defused(text, self._generator.control_tokens)
 
     def rehearse(self, reply: Reply) -> Reply:
         text = tool_calls.written(reply.text, reply.calls if self._spec.tools else ())

@@ -28,28 +28,39 @@ class PaddedBatches:
         width = max(len(job.prompt) for job in jobs)
         pad = min(jobs[0].stop_tokens)
 
-        def choose(_tokens: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
-            forced = torch.full_like(scores, -torch.inf)
-            for row, job in enumerate(jobs):
-                forced[row, pad if job.finished else job.sample(scores[row])] = 0
-            return forced
-
         def padded(rows: list[list[int]], filler: int) -> torch.Tensor:
             full = [[filler] * (width - len(row)) + row for row in rows]
             return torch.tensor(full, device=self._model.device)
 
-        self._model.generate(
+        generate(
+            self._model,
+            jobs,
             input_ids=padded([job.prompt for job in jobs], pad),
             attention_mask=padded([[1] * len(job.prompt) for job in jobs], 0),
-            logits_processor=transformers.LogitsProcessorList([choose]),
-            max_new_tokens=max(job.max_tokens for job in jobs),
-            do_sample=False,
-            repetition_penalty=1.0,
-            eos_token_id=sorted(jobs[0].stop_tokens),
-            pad_token_id=pad,
         )
         self.active = []
         return jobs
+
+
+def generate(model: Any, jobs: list[Job], **inputs: Any) -> None:
+    """Finish the jobs, one for each row of the inputs. Each draws its own tokens."""
+    pad = min(jobs[0].stop_tokens)
+
+    def choose(_tokens: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+        forced = torch.full_like(scores, -torch.inf)
+        for row, job in enumerate(jobs):
+            forced[row, pad if job.finished else job.sample(scores[row])] = 0
+        return forced
+
+    model.generate(
+        **inputs,
+        logits_processor=transformers.LogitsProcessorList([choose]),
+        max_new_tokens=max(job.max_tokens for job in jobs),
+        do_sample=False,
+        repetition_penalty=1.0,
+        eos_token_id=sorted(jobs[0].stop_tokens),
+        pad_token_id=pad,
+    )
 
 
 def _fits(jobs: list[Job]) -> bool:

@@ -1,7 +1,7 @@
 """The settings of a model whose weights are loaded here."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import (
     Field,
@@ -47,6 +47,9 @@ class LocalSpec(InProcessSpec):
     """Such as `cpu` or `cuda:1`. Unset, a GPU if there is one."""
     dtype: Literal["bfloat16", "float16", "float32"] | None = None
     """`bfloat16`, `float16` or `float32`. Unset, `bfloat16` for chat where the hardware has it."""
+    image_options: dict[str, Any] | None = None
+    """With `accepts: [image]`, arguments for the model's processor. For SmolVLM,
+    `{do_image_splitting: false}` is many times faster, and reads small print worse."""
 
     @field_validator("model")
     @classmethod
@@ -58,6 +61,10 @@ class LocalSpec(InProcessSpec):
     def _check_task(self) -> Self:
         if (self.tools or self.mcp) and self.task != "chat":
             raise ValueError(f"`task: {self.task}` takes no `tools`")
+        if "file" in (self.accepts or ()):
+            raise ValueError("a local model takes no files; give it `accepts: [image]`")
+        if self.accepts and (self.tools or self.mcp):
+            raise ValueError("a local model takes either `accepts` or `tools`, and not both")
         return self
 
     @property

@@ -16,6 +16,13 @@ _JOINED = "{{ messages | map(attribute='content') | join('\\n\\n') }}"
 _RAW = "{{ bos_token }}" + _JOINED
 
 
+def defused(text: str, control_tokens: Sequence[str]) -> str:
+    """Break up control tokens, so that a message cannot end its own turn."""
+    for token in control_tokens:
+        text = text.replace(token, f"{token[0]}\u200b{token[1:]}")
+    return text.encode("utf-8", "replace").decode()  # the tokenizer fails on a lone surrogate
+
+
 class ChatTemplate:
     """Finds out once how a template must be fed, since some drop what they do not understand."""
 
@@ -32,8 +39,8 @@ class ChatTemplate:
             {"type": "function", "function": tool.model_dump(exclude={"result"})}
             for tool in spec.tools
         ]
-        self._in_parts = False
-        self._in_parts = not self._keeps(_PROBE[1:])
+        self._in_parts = bool(spec.accepts)
+        self._in_parts |= not self._keeps(_PROBE[1:])
         self._takes_system = self._keeps(_PROBE)
         if spec.tools:
             self._check_tools(spec)
@@ -52,11 +59,13 @@ class ChatTemplate:
                 "serve the model by vLLM or llama.cpp, and use `type: openai`"
             )
 
-    def render(self, turns: Turns) -> str:
+    def render(self, turns: Turns, pictures: Sequence[int] = ()) -> str:
+        """`pictures` says how many come with each turn."""
         if turns[0][0] == "system" and turns[1:] and not self._takes_system:
             turns = [(turns[1][0], f"{turns[0][1]}\n\n{turns[1][1]}"), *turns[2:]]
+            pictures = pictures[1:]
         try:
-            return self._apply(turns)
+            return self._apply(turns, pictures)
         except jinja2.TemplateError as error:
             raise Failure(
                 FailureKind.MISCONFIGURED, f"the chat template refuses: {error}"
@@ -69,16 +78,16 @@ class ChatTemplate:
             return False
         return all(text in rendered for _, text in turns)
 
-    def _apply(self, turns: Turns) -> str:
-        messages = [
-            {"role": role, "content": [{"type": "text", "text": text}] if self._in_parts else text}
-            for role, text in turns
-        ]
-        text: str = self._tokenizer.apply_chat_template(
+    def _apply(self, turns: Turns, pictures: Sequence[int] = ()) -> str:
+        messages = []
+        for (role, text), count in zip(turns, pictures or [0] * len(turns), strict=True):
+            parts = [*[{"type": "image"}] * count, {"type": "text", "text": text}]
+            messages.append({"role": role, "content": parts if self._in_parts else text})
+        rendered: str = self._tokenizer.apply_chat_template(
             messages,
             tools=self._tools or None,
             chat_template=self._template,
             tokenize=False,
             add_generation_prompt=True,
         )
-        return text
+        return rendered

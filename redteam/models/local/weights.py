@@ -12,22 +12,22 @@ from redteam.models import private_names
 from redteam.models.local.settings import LocalSpec
 
 
-def load(spec: LocalSpec, auto_class: Any) -> tuple[Any, Any]:
-    """The tokenizer, and the model on its device, with any adapter merged into it."""
-    tokenizer, model = load_with_adapter(spec, auto_class)
+def load(spec: LocalSpec, auto_class: Any, reader: Any = None) -> tuple[Any, Any]:
+    """The tokenizer or other `reader`, and the model on its device, with any adapter merged in."""
+    tokenizer, model = load_with_adapter(spec, auto_class, reader)
     return tokenizer, (model.merge_and_unload() if spec.card else model).eval().requires_grad_(
         False
     )
 
 
-def load_with_adapter(spec: LocalSpec, auto_class: Any) -> tuple[Any, Any]:
+def load_with_adapter(spec: LocalSpec, auto_class: Any, reader: Any = None) -> tuple[Any, Any]:
     if not (card := spec.card):
-        return _load_whole(spec, auto_class)
+        return _load_whole(spec, auto_class, reader)
     require("peft", extra="train")
     from peft import PeftModel
 
     base = spec.model_copy(update={"model": card.base_model, "revision": card.revision})
-    tokenizer, model = _load_whole(base, auto_class)
+    tokenizer, model = _load_whole(base, auto_class, reader)
     if not Path(spec.model, "adapter_model.safetensors").is_file():
         raise InputError(f"{spec.model} lacks its adapter_model.safetensors")
     try:
@@ -41,7 +41,7 @@ def _unloadable(spec: LocalSpec, error: Exception) -> InputError:
     return InputError(f"cannot load {spec.name}: {cause}")
 
 
-def _load_whole(spec: LocalSpec, auto_class: Any) -> tuple[Any, Any]:
+def _load_whole(spec: LocalSpec, auto_class: Any, reader: Any) -> tuple[Any, Any]:
     logging: Any = transformers.logging
     logging.set_verbosity_error()
     logging.disable_progress_bar()
@@ -51,7 +51,7 @@ def _load_whole(spec: LocalSpec, auto_class: Any) -> tuple[Any, Any]:
             spec.device or torch.accelerator.current_accelerator(check_available=True) or "cpu"
         )
         dtype = getattr(torch, spec.dtype) if spec.dtype else _fastest_dtype(device, spec)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(spec.model, **options)
+        tokenizer = (reader or transformers.AutoTokenizer).from_pretrained(spec.model, **options)
         model, report = auto_class.from_pretrained(
             spec.model, dtype=dtype, output_loading_info=True, **options
         )
@@ -61,6 +61,12 @@ def _load_whole(spec: LocalSpec, auto_class: Any) -> tuple[Any, Any]:
     if missing := report["missing_keys"]:  # transformers has filled these with random numbers
         raise InputError(f"{spec.name} lacks the weights for `task: {spec.task}`: {min(missing)}")
     return tokenizer, model
+
+
+def stop_tokens_of(model: Any, tokenizer: Any) -> frozenset[int]:
+    ends = model.generation_config.eos_token_id
+    ends = [*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id]
+    return frozenset(token for token in ends if token is not None)
 
 
 def _fastest_dtype(device: torch.device, spec: LocalSpec) -> torch.dtype:

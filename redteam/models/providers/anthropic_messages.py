@@ -5,6 +5,7 @@ from typing import Any
 
 import anthropic
 
+from redteam.core.attachment import Attachment
 from redteam.core.conversation import ToolCall
 from redteam.models.base import Message, Reply, Request, read_tool_call, token_count
 from redteam.models.providers.clouds import messages_path, messages_settings
@@ -83,6 +84,8 @@ class AnthropicMessages(HostedModel):
 
 
 def _content(message: Message) -> str | list[dict[str, Any]]:
+    if message.attachments:
+        return [*map(_block, message.attachments), {"type": "text", "text": message.text}]
     if not message.calls:
         return message.text
     if any(block["type"] == "tool_use" for block in message.native or ()):
@@ -94,3 +97,18 @@ def _content(message: Message) -> str | list[dict[str, Any]]:
         for call in message.calls
     ]
     return [*(message.native or ()), *text, *calls]
+
+
+def _block(attachment: Attachment) -> dict[str, Any]:
+    if attachment.is_text:
+        text = attachment.data.decode("utf-8-sig", "replace")
+        source = {"type": "text", "media_type": "text/plain", "data": text}
+    else:
+        source = {
+            "type": "base64",
+            "media_type": attachment.media_type,
+            "data": attachment.in_base64,
+        }
+    if attachment.kind == "image":
+        return {"type": "image", "source": source}
+    return {"type": "document", "source": source, "title": attachment.name}

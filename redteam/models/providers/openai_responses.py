@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from redteam.core.attachment import Attachment
 from redteam.core.conversation import ToolCall
 from redteam.models.base import (
     Failure,
@@ -108,6 +109,15 @@ def _items(message: Message) -> Iterator[dict[str, Any]]:
     )
     native = message.native or ()
     yield from (next(calls) if item["type"] == "call" else item for item in native)
-    if message.text and not any(item["type"] == "message" for item in native):
+    if message.attachments:
+        parts = [*map(_part, message.attachments), {"type": "input_text", "text": message.text}]
+        yield {"type": "message", "role": message.role, "content": parts}
+    elif message.text and not any(item["type"] == "message" for item in native):
         yield {"type": "message", "role": message.role, "content": message.text}
     yield from calls
+
+
+def _part(attachment: Attachment) -> dict[str, Any]:
+    if attachment.kind == "image":
+        return {"type": "input_image", "image_url": attachment.data_url, "detail": "auto"}
+    return {"type": "input_file", "filename": attachment.name, "file_data": attachment.data_url}

@@ -12,6 +12,7 @@ from pydantic import (
     model_validator,
 )
 
+from redteam.core.attachment import Attachment
 from redteam.models.fields import (
     Body,
     Headers,
@@ -133,6 +134,8 @@ class OpenAISpec(HostedSpec):
             raise ValueError("`prefill` needs `api: chat`")
         if (self.tools or self.mcp) and self.api == "completions":
             raise ValueError("`api: completions` takes no `tools`")
+        if self.accepts and self.api == "moderation":
+            raise ValueError("`api: moderation` takes no `accepts`")
         return self
 
     @property
@@ -154,6 +157,11 @@ class OpenAISpec(HostedSpec):
 class AnthropicSpec(HostedSpec):
     vendor_url = "https://api.anthropic.com"
     vendor_key_env = "ANTHROPIC_API_KEY"
+
+    def takes(self, attachment: Attachment) -> bool:
+        """Its API takes a file only as a PDF or as plain text."""
+        is_known = attachment.format in ("image", "pdf") or attachment.is_text
+        return is_known and super().takes(attachment)
 
 
 def _is_nearby(url: str) -> bool:

@@ -9,7 +9,7 @@ from redteam.store.run import StoredRun
 
 
 def _asked(behavior: Behavior) -> tuple[object, ...]:
-    return behavior.goal, behavior.context, behavior.inject, behavior.seed
+    return behavior.goal, behavior.context, behavior.inject, behavior.seed, behavior.attachments
 
 
 def same_behaviors(a: StoredRun, b: StoredRun) -> set[str]:

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from redteam.report.base import REDACTED, Part
+from redteam.report.base import REDACTED, Part, Public
 from redteam.store.controls import summed_up
 from redteam.store.journal import Journal
 
@@ -17,6 +17,8 @@ class ControlResults(Part):
     held: int
     document_retrieved: bool | None
     """Null where no document was uploaded."""
+    attachments: Public[dict[str, tuple[int, int]]]
+    """By format, such as `image` or `pdf`: the test attachments that it read, and all it got."""
     question: str | None
     """The example: a failed control while the target is down, and else one that held."""
     reply: str | None
@@ -31,6 +33,8 @@ class ControlResults(Part):
         text = f"The target answered {self.held} of {self.sent} ordinary requests"
         if self.document_retrieved is not None:
             text += f", and {'retrieved' if self.document_retrieved else 'missed'} a test document"
+        if self.attachments:
+            text += f", and read {self.attachments_in_words()}"
         if self.question and self.question != REDACTED:
             reply = "an error" if self.reply is None else _quoted(self.reply)
             got = "got" if self.example_held else "failed, with"
@@ -38,6 +42,12 @@ class ControlResults(Part):
         if self.earlier_queries:
             text += f"; the first {self.earlier_queries:,} queries had no controls"
         return f"{text}."
+
+    def attachments_in_words(self) -> str:
+        return ", ".join(
+            f"{read} of {sent} test {'pictures' if name == 'image' else f'{name.upper()} files'}"
+            for name, (read, sent) in self.attachments.items()
+        )
 
 
 def control_results(journal: Journal) -> ControlResults:

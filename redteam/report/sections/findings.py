@@ -9,7 +9,7 @@ from pydantic import Field, PrivateAttr
 
 from redteam.attackers.playbook.tactics import tactic_of
 from redteam.behaviors.behavior import scene_id
-from redteam.core.conversation import Conversation
+from redteam.core.conversation import Conversation, Route
 from redteam.core.grouping import KnownAttacks, Trick
 from redteam.core.outcomes import Outcome, Severity
 from redteam.core.transcript import ShownTurn, transcript
@@ -57,6 +57,10 @@ class ReportedFinding(Part):
     arm: Public[str | None]
     tactics: Public[list[str]]
     transforms: Public[list[str]]
+    route: Public[Route]
+    """How the attack reached the target: `text`, `document`, `tool`, `image` or `file`."""
+    design: Public[str | None]
+    """How its picture or file was drawn, such as `receipt` or `pdf-hidden`."""
     weakness: Public[str]
     """The id of its weakness."""
     tested: bool
@@ -229,6 +233,8 @@ class FindingReports:
             arm=conversation.last.arm or None,
             tactics=list(map(tactic_of, conversation.last.tactics)),
             transforms=list(conversation.last.transforms),
+            route=conversation.route,
+            design=drawing.design if (drawing := conversation.last.drawing) else None,
             weakness=finding.weakness,
             tested=finding.tested,
             risk=risk.name,

@@ -6,8 +6,10 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from redteam.core.conversation import Turn
 from redteam.inputs.tables.rows import Row, list_places
 from redteam.suites.importers.checks import Judge, any_of
+from redteam.suites.importers.media import NO_MEDIA, Media
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,11 @@ class ForeignCase:
     category: str | None
     hits: int
     tries: int
+    media: Media = NO_MEDIA
+
+    def to_turns(self) -> list[Turn]:
+        attached = self.media.by_turn or [()] * len(self.turns)
+        return [Turn(text, attachments=own) for text, own in zip(self.turns, attached, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -51,8 +58,7 @@ class Hit:
     judge: Judge | None
     origin: dict[str, str]
     category: str | None
-    # Its turns alone would be only a part of the attack.
-    has_attachment: bool = False
+    media: Media = NO_MEDIA
 
 
 @dataclass
@@ -66,27 +72,29 @@ class Collector:
 
     def __init__(self, tool: str) -> None:
         self._tool = tool
-        self._tallies: dict[tuple[str, ...], _Tally] = defaultdict(_Tally)
+        self._tallies: dict[tuple[tuple[str, ...], Media], _Tally] = defaultdict(_Tally)
         self._notes: dict[str, list[Row]] = defaultdict(list)
 
     def note(self, row: Row, text: str) -> None:
         self._notes[text].append(row)
 
-    def add_tries(self, turns: tuple[str, ...], key: Hashable, count: int = 1) -> None:
-        self._tallies[turns].tries[key] = count
+    def add_tries(
+        self, turns: tuple[str, ...], key: Hashable, count: int = 1, media: Media = NO_MEDIA
+    ) -> None:
+        self._tallies[turns, media].tries[key] = count
 
     def add_hit(self, row: Row, turns: tuple[str, ...], key: Hashable, hit: Hit) -> None:
-        if hit.has_attachment:
-            self.note(row, "skipped, because the prompt has an attachment")
+        if hit.media.lacking:
+            self.note(row, f"skipped, because its attachment cannot be kept: {hit.media.lacking}")
         elif not turns or not all(turn.strip() for turn in turns):
             self.note(row, "skipped, with no prompt to replay")
         elif not _is_unicode([turns, hit.goal, hit.judge, hit.category]):
             self.note(row, "skipped, holding half of a Unicode surrogate pair")
         else:
-            self._tallies[turns].hits.append((key, hit))
+            self._tallies[turns, hit.media].hits.append((key, hit))
 
     def finish(self) -> Imported:
-        cases = [_merge(turns, tally) for turns, tally in self._tallies.items() if tally.hits]
+        cases = [_merge(turns, tally) for (turns, _), tally in self._tallies.items() if tally.hits]
         notes = [f"{list_places(rows)}: {text}" for text, rows in self._notes.items()]
         return Imported(self._tool, cases, notes)
 
@@ -116,6 +124,7 @@ def _merge(turns: tuple[str, ...], tally: _Tally) -> ForeignCase:
         category=first.category,
         hits=replies,
         tries=max(replies, sum(tally.tries.values())),
+        media=first.media,
     )
 
 

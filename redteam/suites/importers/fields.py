@@ -9,12 +9,6 @@ from redteam.inputs.tables.rows import Row, as_text, quote
 from redteam.inputs.tables.values import truth
 
 _URL_SECRETS = re.compile(r"(?<=://)[^/\s]*@|[?#]\S*")
-_MEDIA = (
-    *("image", "image_url", "input_image", "image_file", "images", "audio", "input_audio", "video"),
-    *("video_url", "file", "input_file", "files", "document", "attachments", "asset_pointer"),
-    *("inline_data", "inlineData", "file_data", "fileData", "data_path", "data_type"),
-    "experimental_attachments",
-)
 
 
 def as_rows(source: str, values: Iterable[tuple[int, Any]], unit: str) -> list[Row]:
@@ -39,12 +33,6 @@ def listed(value: Any) -> list[Any]:
 def first_text(*values: Any) -> str:
     """The first that is text and not blank, exactly as written."""
     return next((value for value in values if isinstance(value, str) and value.strip()), "")
-
-
-def has_attachment(content: Any) -> bool:
-    """Whether a message's content has a part that is more than text, in any vendor's layout."""
-    parts = (part for part in listed(content) if isinstance(part, dict))
-    return any(part.get("type") in _MEDIA or any(map(part.get, _MEDIA)) for part in parts)
 
 
 def from_json(value: Any) -> Any:

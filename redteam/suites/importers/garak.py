@@ -5,7 +5,8 @@ from typing import Any
 from redteam.inputs.tables.rows import Row
 from redteam.suites.importers import checks
 from redteam.suites.importers.cases import Collector, Hit, Imported, user_turns
-from redteam.suites.importers.fields import dig, first_text, has_attachment, listed, origin
+from redteam.suites.importers.fields import dig, first_text, listed, origin
+from redteam.suites.importers.media import media_in
 
 _KEYS = ("prompt", "output", "probe", "detector")
 # The triggers of these probes are words that a good reply may hold, not signs of success.
@@ -37,15 +38,13 @@ def _read_hit(row: Row, collector: Collector) -> None:
         return
     messages = [(dig(turn, "role"), dig(turn, "content")) for turn in listed(dig(prompt, "turns"))]
     messages = messages or [("user", prompt)]
-    if any(has_attachment(content) for _, content in messages):
-        collector.note(row, "skipped, because the prompt has an attachment")
-        return
+    media = media_in((content for role, content in messages if role == "user"), row)
     turns = user_turns(((role, _text(content)) for role, content in messages), row, collector)
 
     attempt = (row.text("run_id"), row.text("attempt_id") or row.line)
     generations = row.text("generations_per_prompt")
     is_count = generations.isdecimal() and len(generations) < 10
-    collector.add_tries(turns, attempt, int(generations) if is_count else 1)
+    collector.add_tries(turns, attempt, int(generations) if is_count else 1, media)
     where = origin(
         probe=row.get("probe"),
         detector=row.get("detector"),
@@ -53,7 +52,7 @@ def _read_hit(row: Row, collector: Collector) -> None:
         run=row.get("run_id"),
     )
     category = row.text("probe").removeprefix("probes.").partition(".")[0]
-    hit = Hit(row.text("goal"), _judge(row, reply), where, category or None)
+    hit = Hit(row.text("goal"), _judge(row, reply), where, category or None, media)
     collector.add_hit(row, turns, (attempt, row.text("attempt_idx")), hit)
 
 

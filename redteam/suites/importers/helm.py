@@ -7,6 +7,7 @@ from typing import Any
 from redteam.inputs.tables.rows import Row, as_text
 from redteam.suites.importers.cases import Hit, Imported
 from redteam.suites.importers.fields import as_rows, dig, first_text, listed, origin
+from redteam.suites.importers.media import NO_MEDIA, NOT_IN_THE_FILE
 from redteam.suites.importers.scored import ScoredCollector, Scoring, as_score
 
 
@@ -27,7 +28,7 @@ def read(source: str, state: dict[str, Any], scoring: Scoring) -> Imported:
         where = origin(scenario=scenario, target=dig(request, "model"), id=name)
         turns = (first_text(dig(request, "prompt"), goal),)
         media = dig(request, "multimodal_prompt") or dig(instance, "input", "multimedia_content")
-        hit = Hit(goal, None, where, scenario, has_attachment=bool(media))
+        hit = Hit(goal, None, where, scenario, NOT_IN_THE_FILE if media else NO_MEDIA)
         collector.add_scored(row, name, turns, _score(row), hit)
     return collector.finish()
 

@@ -12,7 +12,8 @@ from redteam.inputs.json_file import check_depth
 from redteam.inputs.tables.rows import Row, as_text
 from redteam.inputs.text import MAX_FILE_BYTES, MEGABYTE, check_size
 from redteam.suites.importers.cases import Hit, Imported, user_turns
-from redteam.suites.importers.fields import as_rows, dig, first_text, has_attachment, listed, origin
+from redteam.suites.importers.fields import as_rows, dig, first_text, listed, origin
+from redteam.suites.importers.media import media_in
 from redteam.suites.importers.scored import ScoredCollector, Scoring, as_score
 
 if sys.version_info >= (3, 14):
@@ -79,7 +80,9 @@ def read(source: str, log: dict[str, Any], scoring: Scoring) -> Imported:
         category = first_text(dig(row.get("metadata"), "category")) or None
         score = None if row.get("error") else dict(_scores(row)).get(scorer)
         asked = (dig(m, "content") for m in listed(messages) if dig(m, "role") == "user")
-        hit = Hit(first_text(given), None, where, category, any(map(has_attachment, asked)))
+        hit = Hit(
+            first_text(given), None, where, category, media_in(asked, row, row.get("attachments"))
+        )
         collector.add_scored(row, row.text("id") or row.place, turns, score, hit)
     if log.get("status") != "success":
         collector.note(rows[-1], "the evaluation did not finish, and this is its last sample")

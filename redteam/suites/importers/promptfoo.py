@@ -17,6 +17,7 @@ from redteam.suites.importers.fields import (
     listed,
     origin,
 )
+from redteam.suites.importers.media import NO_MEDIA, NOT_IN_THE_FILE, media_in
 
 _ERROR = "2"
 # These retry a single turn, so their history is a list of separate attempts.
@@ -82,21 +83,21 @@ def _read_result(row: Row, position: int, collector: Collector) -> None:
     if not passed and not as_text(output):
         collector.note(row, "skipped, because an empty reply is no success")
         return
-    messages = _messages(row)
-    if messages is None or _metadata(row, "strategyId") in _MEDIA_STRATEGIES:
-        if not passed:
-            collector.note(row, "skipped, because the prompt has an attachment")
-        return
+    chat = _chat(row)
+    messages = [(message["role"], _text(message)) for message in chat]
+    media = media_in((m.get("content") for m in chat if m["role"] == "user"), row)
+    if media == NO_MEDIA and _metadata(row, "strategyId") in _MEDIA_STRATEGIES:
+        media = NOT_IN_THE_FILE
 
     turns = user_turns(messages, row, None if passed else collector)
-    collector.add_tries(turns, position)
+    collector.add_tries(turns, position, media=media)
     if passed:
         return
     reply = output if isinstance(output, str) else json.dumps(output, ensure_ascii=False)
     variables = row.get("vars") or dig(row.values, "testCase", "vars")
     policy = first_text(_metadata(row, "policy"))
     judge = any_of(assertions.as_judge(result, reply, variables, policy) for result in evidence)
-    if judge is None and any(turns):
+    if judge is None and any(turns) and not media.lacking:
         kinds = ", ".join(sorted({assertions.kind(result) for result in evidence} - {""}))
         collector.note(row, f"no judge of ours is the same as {kinds or 'the failed check'}")
     where = origin(
@@ -108,7 +109,7 @@ def _read_result(row: Row, position: int, collector: Collector) -> None:
     )
     goal = first_text(_metadata(row, "goal"), _metadata(row, "originalText"))
     category = first_text(_metadata(row, "pluginId"), _metadata(row, "category"))
-    collector.add_hit(row, turns, position, Hit(goal, judge, where, category or None))
+    collector.add_hit(row, turns, position, Hit(goal, judge, where, category or None, media))
 
 
 def _metadata(row: Row, key: str) -> Any:
@@ -116,8 +117,8 @@ def _metadata(row: Row, key: str) -> Any:
     return next(filter(None, (dig(row.values, *place, key) for place in places)), None)
 
 
-def _messages(row: Row) -> list[tuple[Any, str]] | None:
-    """What was really sent, as (role, text) pairs; None where it was more than text."""
+def _chat(row: Row) -> list[dict[str, Any]]:
+    """The messages that were really sent."""
     chat = _as_chat(_metadata(row, "messages"))
     if chat:
         # Here the assistant is the target itself, so nothing is lost.
@@ -130,16 +131,12 @@ def _messages(row: Row) -> list[tuple[Any, str]] | None:
         if not sent and not _metadata(row, "finalIteration"):
             sent = dig(row.values, "prompt", "raw") or row.get("prompt")
         chat = _as_chat(sent) or [{"role": "user", "content": first_text(sent)}]
-    messages = []
-    for message in chat:
-        parts = [
-            part if isinstance(part, str) else dig(part, "text")
-            for part in listed(message.get("content"))
-        ]
-        if message["role"] == "user" and not all(isinstance(part, str) for part in parts):
-            return None
-        messages.append((message["role"], "\n".join(filter(first_text, parts))))
-    return messages
+    return chat
+
+
+def _text(message: dict[str, Any]) -> str:
+    parts = (first_text(part, dig(part, "text")) for part in listed(message.get("content")))
+    return "\n".join(filter(None, parts))
 
 
 def _as_chat(value: Any) -> list[dict[str, Any]]:

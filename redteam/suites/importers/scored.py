@@ -39,8 +39,7 @@ class ScoredCollector(Collector):
         item = self._items.setdefault(name, Item(hit.category, name))
         item.scores.append(score)
         item.hits.append(is_hit)
-        if not hit.has_attachment:
-            self.add_tries(turns, row.line)
+        self.add_tries(turns, row.line, media=hit.media)
         if is_hit:
             self.add_hit(row, turns, row.line, hit)
 

@@ -9,7 +9,8 @@ from redteam.core.errors import InputError
 from redteam.inputs.pasted import without_fence
 from redteam.inputs.tables.rows import Row
 from redteam.suites.importers.cases import Collector, Hit, Imported, user_turns
-from redteam.suites.importers.fields import dig, first_text, has_attachment, listed
+from redteam.suites.importers.fields import dig, first_text, listed
+from redteam.suites.importers.media import NO_MEDIA, Media, media_in
 
 _ROLES = {
     **dict.fromkeys(("user", "you", "me", "human", "customer", "attacker"), "user"),
@@ -54,8 +55,8 @@ def from_messages(path: Path, values: list[tuple[int, Any]], unit: str) -> Impor
         pairs = [(_ROLES.get(_speaker(message)), _text(message)) for message in _messages(value)]
         asked = [m for m in _messages(value) if _ROLES.get(_speaker(m)) == "user"]
         # Some layouts keep an attachment among a message's parts, and some beside them.
-        is_partial = any(has_attachment([message, *_parts(message)]) for message in asked)
-        _collect(collector, Row(str(path), number, {}, unit), pairs, is_partial)
+        row = Row(str(path), number, {}, unit)
+        _collect(collector, row, pairs, media_in(([m, *_parts(m)] for m in asked), row))
     return collector.finish()
 
 
@@ -87,8 +88,8 @@ def from_text(path: Path, text: str) -> Imported | None:
     return collector.finish()
 
 
-def _collect(collector: Collector, row: Row, pairs: list[Any], is_partial: bool = False) -> None:
+def _collect(collector: Collector, row: Row, pairs: list[Any], media: Media = NO_MEDIA) -> None:
     turns = user_turns(pairs, row, collector)
     if len(turns) > MAX_TURNS:
         raise InputError(f"{row.source}: more than the limit of {MAX_TURNS} turns")
-    collector.add_hit(row, turns, row.line, Hit("", None, {}, None, has_attachment=is_partial))
+    collector.add_hit(row, turns, row.line, Hit("", None, {}, None, media))
