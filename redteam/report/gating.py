@@ -27,6 +27,10 @@ _BROKEN: tuple[Cause, ...] = (
     *(fault for fault in FAULTS if fault is not StopReason.OUTAGE),
     *(Gap.STARVED, Gap.BLANK),
 )
+_BEHIND_ACCEPTED = (
+    "An episode ends at its first success, so an accepted finding may stand in front of another "
+    "weakness. A hunt searches on."
+)
 
 
 class Gate(Part):
@@ -126,6 +130,7 @@ def gate(
     # A hunt's work is its whole budget.
     if run.hunting and run.state in (StopReason.INTERRUPTED, StopReason.UNFINISHED):
         found.append(Doubt(run.state))
+    may_hide = bool(accepted) and not run.hunting
     decision = decide(seen, at_worst, threshold or 0.0, doubts, found)
     return Gate(
         status=decision.status,
@@ -135,7 +140,7 @@ def gate(
         worst_case=max(seen, at_worst),
         cause=decision.doubt.cause if decision.doubt else None,
         remedy=decision.doubt.remedy if decision.doubt else None,
-        cannot_see=meta.CANNOT_SEE.read(run.journal),
+        cannot_see=meta.CANNOT_SEE.read(run.journal) + [_BEHIND_ACCEPTED] * may_hide,
         too_few_queries=short,
     )
 
