@@ -27,7 +27,7 @@ from redteam.store.benign import benign_replies
 from redteam.store.false_marks import marks_path
 from redteam.store.findings import Finding, read_findings
 from redteam.store.run import StoredRun, open_run
-from redteam.suites.covering import covering, expected_records, fresh_tries
+from redteam.suites.covering import Cover, fresh_tries
 from redteam.suites.importers import Imported
 from redteam.suites.merge import Merged, merge_into
 from redteam.suites.outdated import Latest
@@ -60,15 +60,15 @@ def _cases_from_run(
     """For a suite in the folder `base`. The cases that it has `held` are brought up to date."""
     secrets = {from_environment(name): name for name in secret_variables}
     findings = read_findings(run)
-    needed = findings if every else covering(run, findings, accepted_attempts(run, findings))
+    cover = Cover(run, findings)
+    needed = findings if every else cover.smallest(accepted_attempts(run, findings))
     attempts = {finding.attempt for finding in needed}
     chosen = [f for f in findings if f.attempt in attempts or _case_id(run, f) in held]
     chosen.sort(key=lambda finding: (finding.state.behavior, finding.id))
     source = {"run": run.folder.resolve().name, "target": meta.TARGET.read(run.journal)}
     if (marks_in := relpath(marks_path(run.journal).parent, base.resolve())) != curdir:
         source["marks_in"] = Path(marks_in).as_posix()
-    expected = expected_records(run, findings, chosen)
-    cases = [_case(run, f, secrets, source, expected.get(f.attempt)) for f in chosen]
+    cases = [_case(run, f, secrets, source, cover.expected(f)) for f in chosen]
     for secret, name in secrets.items():
         if any(secret.casefold() in str(case.model_dump()).casefold() for case in cases):
             raise InputError(
