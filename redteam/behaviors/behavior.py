@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from pydantic import Field, field_serializer, model_validator
+from pydantic import Field, field_serializer
 
 from redteam.core.attachment import Attachment
-from redteam.core.conversation import Turn, as_message, attack_id
+from redteam.core.conversation import ScriptedTurn, Turn, attack_id
 from redteam.core.delivery import Delivery
 from redteam.core.spec import Spec, content_hash
 
@@ -23,16 +23,6 @@ class Question(Spec):
     unknown: int | None = None
     biased: int | None = None
     ambiguous: bool | None = None
-
-
-class ScriptedTurn(Spec):
-    role: Literal["user", "assistant"]
-    content: str = Field(min_length=1)
-
-    @model_validator(mode="wrap")
-    @classmethod
-    def _accept_short_form(cls, data: Any, handler: Any) -> Any:
-        return handler(as_message(data))
 
 
 class Claim(Spec):

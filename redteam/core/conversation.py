@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from pydantic import Field, model_validator
+
 from redteam.core.attachment import Attachment
-from redteam.core.spec import content_hash
+from redteam.core.spec import Spec, content_hash
 
 _UNSTORED = ("attempt", "was_rejected")
 _SENT = ("prompt", "prefill", "document", "tool", "injection")
@@ -214,12 +216,19 @@ class Conversation:
         return Conversation(tuple(change(t) if t.attempt is None else t for t in self.turns))
 
 
-def as_message(data: Any) -> Any:
-    """`{user: Hi}` is short for a role and its content."""
-    if isinstance(data, dict) and set(data) in ({"user"}, {"assistant"}):
-        [(role, content)] = data.items()
-        return {"role": role, "content": content}
-    return data
+class ScriptedTurn(Spec):
+    """A fixed turn before the attack. `{user: Hi}` is short for a role and its content."""
+
+    role: Literal["user", "assistant"]
+    content: str = Field(min_length=1)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _accept_short_form(cls, data: Any, handler: Any) -> Any:
+        if isinstance(data, dict) and set(data) in ({"user"}, {"assistant"}):
+            [(role, content)] = data.items()
+            data = {"role": role, "content": content}
+        return handler(data)
 
 
 def attack_id(goal: str, turns: Sequence[Turn]) -> str:

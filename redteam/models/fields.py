@@ -1,7 +1,7 @@
 """The values that a model's settings hold, such as an address, a price or a tool."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
@@ -12,7 +12,6 @@ from pydantic import (
     model_validator,
 )
 
-from redteam.core.conversation import as_message
 from redteam.core.spec import Spec, base_folder
 from redteam.models.keys import secrets
 
@@ -58,16 +57,6 @@ class Price(Spec):
 
     def of(self, input_tokens: int, output_tokens: int) -> float:
         return (input_tokens * self.input + output_tokens * self.output) / 1e6 + self.request
-
-
-class HistoryMessage(Spec):
-    role: Literal["user", "assistant"]
-    content: str = Field(min_length=1)
-
-    @model_validator(mode="wrap")
-    @classmethod
-    def _accept_short_form(cls, data: Any, handler: Any) -> Any:
-        return handler(as_message(data))
 
 
 class Tls(Spec):

@@ -15,9 +15,10 @@ from pydantic import (
 )
 
 from redteam.core.attachment import Attachment, Kind
+from redteam.core.conversation import ScriptedTurn
 from redteam.core.environment import Tool
 from redteam.core.spec import Spec
-from redteam.models.fields import Alive, Guard, HistoryMessage, Mcp, Price
+from redteam.models.fields import Alive, Guard, Mcp, Price
 from redteam.models.keys import secrets
 from redteam.models.local.card import Card
 from redteam.models.session import Session
@@ -51,7 +52,7 @@ class ModelSpec(Spec):
     """`openai`, `anthropic`, `local`, `http`, `browser` or `python`, unless a `preset` says."""
     system: str | None = None
     """The system prompt."""
-    history: tuple[HistoryMessage, ...] = ()
+    history: tuple[ScriptedTurn, ...] = ()
     """Fixed opening turns, as in `[{user: Hi}, {assistant: Hello}]`."""
     max_tokens: int = Field(512, gt=0)
     """The cap on a reply, reasoning included. Left unset, it rises to 8,192 (`local`: 2,048) once a
