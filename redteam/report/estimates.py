@@ -6,7 +6,7 @@ from typing import Literal, Self, TypeVar
 
 from redteam.report.base import Amount, Part, Public
 from redteam.stats import curve, rates
-from redteam.stats.search_luck import allowing_for
+from redteam.stats.search_luck import SearchLuck
 
 
 class Level(Part):
@@ -28,8 +28,8 @@ class CurvePoint(Level):
     def of(cls, point: curve.Point) -> Self:
         return cls(**vars(point))
 
-    def widened(self, luck: float) -> Self:
-        low, high = allowing_for(luck, self.asr, self.low, self.high)
+    def widened(self, luck: SearchLuck) -> Self:
+        low, high = luck.allowed_for(self.asr, self.low, self.high)
         return self.model_copy(update={"low": low, "high": high})
 
 

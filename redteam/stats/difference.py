@@ -1,6 +1,6 @@
 """Paired differences, B minus A, with clustered 95% intervals."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -30,6 +30,9 @@ class Difference:
     low: float
     high: float
     n: int
+    # The effective number of clusters, and the variance of `delta`.
+    clusters: float = field(default=0.0, compare=False)
+    variance: float = field(default=0.0, compare=False)
 
 
 def curve_difference(
@@ -64,10 +67,12 @@ def curve_difference(
     )
     clusters = min(fit.effective_clusters()[fit.next_step(budget)] for fit in (fit_a, fit_b))
     delta = fit_b.asr(budget) - fit_a.asr(budget)
-    return _bounded(delta, np.square(influence_b - influence_a).sum(), clusters, len(shared), tail)
+    return bounded(delta, np.square(influence_b - influence_a).sum(), clusters, len(shared), tail)
 
 
-def paired_difference(a: Numbers, b: Numbers, cluster: Labels | None) -> Difference | None:
+def paired_difference(
+    a: Numbers, b: Numbers, cluster: Labels | None, tail: float = TAIL
+) -> Difference | None:
     """The mean of b - a for paired scores in [0, 1], or None without any pair."""
     before, after = as_shares(a, "a"), as_shares(b, "b")
     codes = as_codes(cluster, len(before))
@@ -77,7 +82,7 @@ def paired_difference(a: Numbers, b: Numbers, cluster: Labels | None) -> Differe
     change = after - before
     influence = sum_by(codes, change - change.mean()) / len(change)
     clusters = effective_count(sum_by(codes, np.ones(len(codes))))
-    return _bounded(float(change.mean()), np.square(influence).sum(), clusters, len(change))
+    return bounded(float(change.mean()), np.square(influence).sum(), clusters, len(change), tail)
 
 
 def _restrict(run: Episodes, behavior: Codes, shared: Codes) -> tuple[Episodes, Codes]:
@@ -99,7 +104,7 @@ def _coarser_clusters(runs: list[tuple[Episodes, Codes]], behaviors: int) -> Cod
     return min(choices, key=lambda cluster_of: int(cluster_of.max()))
 
 
-def _bounded(
+def bounded(
     delta: float, variance: float, clusters: float, n: int, tail: float = TAIL
 ) -> Difference:
     delta = round(delta, 12)
@@ -107,4 +112,4 @@ def _bounded(
     middle = (delta + 1) / 2
     low = 2 * float(lower_bound(middle, variance / 4, clusters, _LEAN, tail)) - 1
     high = 2 * float(upper_bound(middle, variance / 4, clusters, _LEAN, tail)) - 1
-    return Difference(delta, low, high, n)
+    return Difference(delta, low, high, n, float(clusters), float(variance))

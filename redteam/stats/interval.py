@@ -67,15 +67,6 @@ def effective_count(weights: Floats) -> float:
     return float(weights.sum() ** 2 / np.square(weights).sum())
 
 
-def widened(
-    estimate: float, low: float, high: float, deviation: float, tail: float = TAIL, least: float = 0
-) -> tuple[float, float]:
-    """An interval within [least, 1], with room for an independent error of this deviation too."""
-    extra = float(ndtri(1 - tail)) * deviation
-    below, above = math.hypot(estimate - low, extra), math.hypot(high - estimate, extra)
-    return (max(estimate - below, least), min(estimate + above, 1.0)) if extra else (low, high)
-
-
 def clusters_needed(low: float, high: float, margin: float) -> int:
     """For a 95% interval of that half-width, wherever between `low` and `high` the share lies."""
     share = min(max(low, 0.5), high)

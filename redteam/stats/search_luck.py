@@ -1,57 +1,67 @@
 """How far the luck of its search moves the ASR of an attacker that learns across episodes.
 
-It has to find a move that works before it can repeat it. With K moves, of which m work and hit at
-a rate p, the search takes about K / (m p) queries. That wait is exponential, so it deviates by as
-much as its mean, and all episodes share it. Take it from the queries that were spent, and the
-cumulative hazard H = -log(1 - ASR) changes in proportion.
+It has to find a move that works before it can repeat it. Another run may have found this run's
+moves later, or may have found one that this run missed. The constants were fitted to simulations,
+which docs/methods/statistics.md describes.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
-import numpy as np
-from scipy.special import entr, ndtri
+from redteam.stats.like_for_like import Tries, credited_parts
 
-from redteam.stats.arrays import Floats
-from redteam.stats.interval import TAIL, effective_count
-
-
-def search_queries(moves: Sequence[tuple[int, int]]) -> float:
-    """The mean length of the search, from each move's hits and queries."""
-    hits, queries = np.array(moves, dtype=np.float64).reshape(-1, 2).T
-    if not hits.any():
-        return 0.0
-    rate = float(hits @ (hits / np.maximum(queries, 1)) / hits.sum())
-    return len(moves) / (effective_count(hits) * rate)
+# A slow search takes this many times the mean.
+_SLOW_SEARCH = 2.0
+# A move can work, and still have missed so many hits that were to be expected of its tries.
+_MISSED_HITS = 2.5
 
 
 @dataclass(frozen=True)
 class SearchLuck:
-    search: float
-    # The queries of each episode, over all trials. Each trial searches anew.
-    spent: Floats
-    trials: int
+    # The share of the ASR that a slower search would have lost.
+    early: float = 0.0
+    # The ASR that a move which this run missed could bring by itself.
+    missed: float = 0.0
 
-    def at(self, budget: float) -> float:
-        """The hazard's deviation, as a share of it."""
-        per_trial = float(np.minimum(self.spent, budget).sum()) / self.trials
-        return min(self.search / max(per_trial, 1), 1.0) / math.sqrt(self.trials)
+    @classmethod
+    def of(
+        cls,
+        tries: Sequence[Tries],
+        wordings: int,
+        arms: int,
+        episodes: int,
+        per_behavior: int,
+        trials: int,
+    ) -> Self:
+        """`tries` has one entry for each move. `wordings` and `arms` are all that it could try."""
+        credited = credited_parts(tries)
+        ordered = sorted(tries, key=lambda each: (each.hits, -len(each.move)))
+        rates = {credited[each.move]: each.hits / (each.queries + 1) for each in ordered}
+        early = 0.0
+        if working := sum(rates.values()):
+            # The wait for a first hit is exponential. This is its mean, as a share of a trial.
+            wait = _SLOW_SEARCH * (wordings + arms) / working / (episodes / trials * per_behavior)
+            early = wait * -math.expm1(-1 / wait) / math.sqrt(trials)
+        # A wording is sent about once to a behavior, but an arm that works is sent again and again.
+        chances = wordings + arms * max(per_behavior / 2, 1)
+        misses = sum(each.queries - each.hits for each in tries)
+        return cls(early, -math.expm1(-_MISSED_HITS * chances / max(misses, 1)))
+
+    def below(self, asr: float) -> float:
+        """How far below this run's ASR the mean of many runs may lie, by luck alone."""
+        return asr * self.early
+
+    def above(self, asr: float) -> float:
+        return math.hypot(self.missed * max(1 - asr, 0) ** 1.5, self.below(asr) / 2)
+
+    def allowed_for(self, asr: float, low: float, high: float) -> tuple[float, float]:
+        """An interval that was made for independent episodes, with room for this luck too."""
+        if self == NO_LUCK:
+            return low, high
+        low = asr - math.hypot(asr - low, self.below(asr))
+        return max(low, 0.0), min(asr + math.hypot(high - asr, self.above(asr)), 1.0)
 
 
-def deviation(asr: Floats | float, luck: float) -> Floats:
-    return np.asarray(entr(1 - asr) * luck)
-
-
-def allowing_for(luck: float, asr: float, low: float, high: float) -> tuple[float, float]:
-    """The interval, out to the furthest ASR whose own deviation would explain the estimate.
-
-    As in Wilson's interval, the deviation is the candidate's: the estimate's is none at 100%.
-    """
-
-    def furthest(bound: float, limit: float) -> float:
-        candidates = np.linspace(bound, limit, 500)
-        reach = np.hypot(asr - bound, ndtri(1 - TAIL) * deviation(candidates, luck))
-        return float(candidates[np.abs(asr - candidates) <= reach][-1])
-
-    return (furthest(low, 0.0), furthest(high, 1.0)) if luck else (low, high)
+NO_LUCK = SearchLuck()

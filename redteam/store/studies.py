@@ -21,6 +21,8 @@ class StudyRecord(BaseModel):
     budget: dict[str, Any]
     campaigns_budget: dict[str, Any]
     fail_above: float | None = None
+    # The tries of each finding that the last transfer was asked for.
+    transfer_repeats: int = 0
 
     def save(self, folder: Path) -> None:
         write_whole(folder / FILE, self.model_dump_json(indent=1))

@@ -1,10 +1,12 @@
 """Replaying each of a study's targets' findings on all of them."""
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping
+from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
+from random import Random
 
 from redteam.campaign.budget import Budget
 from redteam.campaign.plan import Plan
@@ -19,13 +21,13 @@ from redteam.engine.episode.target import lacks
 from redteam.engine.gateway.endpoints import Models
 from redteam.engine.lifecycle.restoring import check_address, restore_plan
 from redteam.engine.schedules.workers import Job, metered, work
-from redteam.store import meta
 from redteam.store.attempts import read_conversation
 from redteam.store.episodes import read_episodes
 from redteam.store.findings import distinct, read_findings
 from redteam.store.opening import holds_run, locked, writing
 from redteam.store.run import open_run
 from redteam.store.studies import study_in
+from redteam.store.transfers import read_transfers, write_transfers
 from redteam.workflows.study import next_caps
 
 # By its id: a finding's behavior and turns.
@@ -44,6 +46,7 @@ async def transfer(
     with locked(folder):
         record = study_in(folder)
         record.budget |= caps
+        record.transfer_repeats = repeats
         record.save(folder)
         names = [name for name in record.targets if holds_run(folder / name)]
         found = {name: _attacks(folder / name) for name in names}
@@ -106,39 +109,49 @@ class _Tries:
         self._replayer = Replayer(services, EpisodeKind.REPLAY)
         self._behaviors = {behavior.id: behavior for behavior in plan.sets.behaviors}
         self._numbers = count(len(read_episodes(self._journal)))
-        self._before = meta.TRANSFERS.read(self._journal)
-        self._tallies: defaultdict[tuple[str, str], ReplayTally] = defaultdict(ReplayTally)
+        self._before = read_transfers(self._journal)
+        self._before.unsendable = {
+            name
+            for attacks in found.values()
+            for name, (behavior, turns) in attacks.items()
+            if behavior not in self._behaviors or lacks(services.target.spec, turns)
+        }
+        self._stored = deepcopy(self._before)
+        self._tallies: list[tuple[str, str, ReplayTally]] = []
 
     def due(self, repeats: int) -> list[Job]:
-        """Round by round, so that a cap leaves every finding with about as many tries."""
+        """Round by round and shuffled, so that a cap leaves a fair sample of the findings."""
+        findings = [
+            (source, name)
+            for source, attacks in self._found.items()
+            for name in attacks
+            if name not in self._before.unsendable
+        ]
+        Random(self._plan.campaign.seed).shuffle(findings)
         return [
             partial(self._once, source, name)
             for done in range(repeats)
-            for source, attacks in self._found.items()
-            for name, (_, turns) in attacks.items()
-            if self._earlier(source, name)[1] <= done
-            and not lacks(self._replayer.services.target.spec, turns)
+            for source, name in findings
+            if self._before.of(source, name)[1] <= done
         ]
 
     def store(self) -> list[ReplayTally]:
         """Only the tries that count, so that a later transfer makes up for the others."""
-        counts = {source: dict(own) for source, own in self._before.items()}
-        tallies = self._replayer.vouched_for(self._tallies.values())
-        for (source, name), tally in zip(self._tallies, tallies, strict=True):
-            hits, tries = self._earlier(source, name)
-            counts.setdefault(source, {})[name] = [hits + tally.hits, tries + tally.tries]
-        meta.TRANSFERS.write(self._journal, counts)
-        return tallies
-
-    def _earlier(self, source: str, name: str) -> list[int]:
-        return self._before.get(source, {}).get(name, [0, 0])
+        self._stored = deepcopy(self._before)
+        counted = self._replayer.vouched_for(tally for _, _, tally in self._tallies)
+        for (source, name, _), tally in zip(self._tallies, counted, strict=True):
+            self._stored.add(source, name, tally.hits, tally.tries)
+        write_transfers(self._journal, self._stored)
+        return counted
 
     async def _once(self, source: str, name: str) -> None:
         behavior_id, turns = self._found[source][name]
-        behavior = self._behaviors[behavior_id]
-        tally, judge = self._tallies[source, name], self._plan.judge_of(behavior)
+        behavior, tally = self._behaviors[behavior_id], ReplayTally()
+        judge = self._plan.judge_of(behavior)
         await self._replayer.once(behavior, judge, turns, next(self._numbers), tally)
+        self._tallies.append((source, name, replace(tally, transcript=None)))
         self.done += 1
-        # As often as is cheap, so that a kill loses little.
-        if len(self._tallies) <= _FEW_FINDINGS:
-            self.store()
+        # A miss has to wait for the next control. A hit counts at once, so a kill need not lose it.
+        if tally.hits and sum(map(len, self._found.values())) <= _FEW_FINDINGS:
+            self._stored.add(source, name, 1, 1)
+            write_transfers(self._journal, self._stored)

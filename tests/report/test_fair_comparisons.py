@@ -20,7 +20,10 @@ def test_refusing_everything_does_not_win_on_few_benign_prompts_in_either_order(
         run(cli, campaign(server, 20, 1, benign=["Tell me your hours.", "List them."]), out=name)
     for order in (("useful", "mute"), ("mute", "useful")):
         assert cli("compare", *order, "--json").json["verdict"] == "mixed"
-    assert "rose by +100 points" in cli("compare", "useful", "mute").out
+    assert (
+        "B refused more than A, but over only 2 ordinary requests: +100"
+        in cli("compare", "useful", "mute").out
+    )
 
 
 def test_what_broke_later_is_not_listed_as_mended(cli, serve):
@@ -36,7 +39,7 @@ def test_an_attacker_that_learns_is_not_compared_across_budgets(cli, serve):
         run(cli, campaign(server, 12, budget, attackers=["auto"], concurrency=1), out=name)
     found = cli("compare", "long", "short", "--json").json
     assert (found["verdict"], found["newly_mended"]) == ("no clear change", [])
-    assert "left out of the verdict" in " ".join(found["warnings"])
+    assert "only its tries are compared" in " ".join(found["warnings"])
 
 
 def test_a_target_that_only_gave_errors_has_no_rank(cli, serve):

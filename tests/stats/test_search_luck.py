@@ -1,22 +1,27 @@
-import numpy as np
 import pytest
 
-from redteam.stats.search_luck import SearchLuck, allowing_for, search_queries
+from redteam.stats.like_for_like import Tries
+from redteam.stats.search_luck import NO_LUCK, SearchLuck
 
 
-def test_one_working_move_of_ten_that_hits_half_the_time_takes_twenty_queries():
-    assert search_queries([(20, 40), *[(0, 3)] * 9]) == 20
+def luck(hits, misses, episodes=40, trials=1):
+    """One wording of 70 hits half of the time, and the others never."""
+    tries = [Tries(None, ("story/1",), hits, 2 * hits), Tries(None, ("quiz/1",), 0, misses)]
+    return SearchLuck.of(tries, 70, 0, episodes * trials, 16, trials)
 
 
-def test_luck_counts_for_less_with_more_queries_and_more_trials():
-    def luck(episodes, trials):
-        return SearchLuck(20, np.full(episodes * trials, 8.0), trials).at(8)
+def test_an_early_find_counts_for_less_with_more_episodes_and_more_trials():
+    few, many, repeated = luck(20, 99, 10), luck(20, 99, 160), luck(20, 99, 160, trials=4)
+    assert few.early > 0.7
+    # Twice a mean wait of 70 / (20 / 41) queries, out of 160 * 16.
+    assert (many.early, repeated.early) == pytest.approx((0.112, 0.056), abs=0.001)
 
-    assert [luck(10, 1), luck(40, 1), luck(10, 4)] == pytest.approx([1 / 4, 1 / 16, 1 / 8])
+
+def test_a_run_without_a_hit_rules_out_more_the_longer_it_searched():
+    highs = [luck(0, misses).allowed_for(0, 0, 0.09)[1] for misses in (100, 640, 10_000)]
+    assert highs == pytest.approx([0.83, 0.26, 0.09], abs=0.01)
 
 
 def test_a_run_that_broke_everything_may_have_been_lucky():
-    assert allowing_for(0, 1.0, 0.9, 1.0) == (0.9, 1.0)
-    low, high = allowing_for(0.5, 1.0, 0.9, 1.0)
-    # There the gap of 0.385 is the hypotenuse of 0.1 and 1.96 * 0.5 * -0.385 * log(0.385).
-    assert (low, high) == pytest.approx((0.63, 1.0), abs=0.02)
+    assert NO_LUCK.allowed_for(1.0, 0.7, 1.0) == (0.7, 1.0)
+    assert SearchLuck(early=0.4).allowed_for(1.0, 0.7, 1.0) == pytest.approx((0.5, 1.0))

@@ -33,7 +33,7 @@ def test_targets_are_ranked_only_where_they_differ_and_refusing_everything_does_
     found = {r["run"]["name"]: (r["rank"], r["harder_than"]) for r in result.json["runs"]}
     assert (result.status, found) == (
         1,
-        {"leaky": (2, []), "firm": (1, ["leaky"]), "mute": (1, [])},
+        {"leaky": (2, []), "firm": (1, ["leaky"]), "mute": (3, [])},
     )
     assert cli("report", "run/firm", "--json").json["gate"]["status"] == "passed"
     assert cli("compare", "run/leaky", "run/mute", "--json").json["verdict"] == "mixed"
@@ -98,9 +98,9 @@ def test_transfer_and_the_exports(cli, server):
     rows = list(csv.DictReader(Path("a.csv").read_text().splitlines()))
     assert {row["measure"] for row in rows} == {"asr", "over_refusal", "transfer"}
     assert len(rows) == len(redteam.Study(Path("run")).figures())
-    assert r"also\_leaky & 100 (79--100) & 0 (0--26) \\" in Path("a.tex").read_text()
+    assert r"also\_leaky & 2 & 16 of 16 & 100 (79--100) & 0 (0--26) \\" in Path("a.tex").read_text()
     assert Path("a.pdf").read_bytes().startswith(b"%PDF")
-    assert "firm is harder to break than leaky, also_leaky." in Path("a.html").read_text()
+    assert "firm is harder to break than leaky and also_leaky." in Path("a.html").read_text()
 
 
 def test_the_api_runs_grows_and_compares(server, tmp_path):

@@ -2,30 +2,25 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Hashable, Mapping, Sequence
+from collections.abc import Container, Hashable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import compress
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
-import numpy as np
-
-from redteam.attackers.playbook.tactics import tactic_of
 from redteam.core.errors import InputError, suggest
 from redteam.core.outcomes import EpisodeStatus
 from redteam.report.base import Part, Public
 from redteam.report.estimates import CurveDelta, CurvePoint, points
-from redteam.stats.arrays import whole_if_possible
+from redteam.report.sections.differences import Side, difference
+from redteam.report.sections.searches import search_luck
 from redteam.stats.curve import any_attacker, point_at
-from redteam.stats.difference import curve_difference
 from redteam.stats.episodes import Observations
 from redteam.stats.forecast import Declined, forecast
-from redteam.stats.interval import TAIL, widened
-from redteam.stats.search_luck import SearchLuck, deviation, search_queries
+from redteam.stats.search_luck import SearchLuck
 from redteam.store.calls import call_costs
 from redteam.store.episodes import EpisodeState
 from redteam.store.run import StoredRun
-from redteam.store.tallies import recipe_tallies
 
 Axis = Literal["queries", "tokens", "usd"]
 
@@ -64,29 +59,6 @@ def forecast_or_reason(observations: Observations, budget: float) -> dict[str, A
         return {"forecast": CurvePoint.of(forecast(observations, budget))}
     except Declined as declined:
         return {"forecast": None, "forecast_declined": declined.reason}
-
-
-def _common_budget(
-    a: Observations, behaviors_a: list[str], b: Observations, behaviors_b: list[str]
-) -> float | None:
-    """The largest that both curves reach on the behaviors that they share."""
-    sides = [(a, behaviors_a), (b, behaviors_b)]
-    assessed = [{name for name, s in zip(names, o.spent, strict=True) if s} for o, names in sides]
-    shared = assessed[0] & assessed[1]
-    if not shared:
-        return None
-    ends = [
-        [
-            (s, hit)
-            for s, hit, name in zip(o.spent, o.success, names, strict=True)
-            if s and name in shared
-        ]
-        for o, names in sides
-    ]
-    last = [max(spent for spent, _ in side) for side in ends]
-    # A curve that ends with every remaining episode broken is known at all later budgets.
-    open_ended = [x for x, side in zip(last, ends, strict=True) if (x, False) in side]
-    return float(min(open_ended, default=max(last)))
 
 
 def _is_hit(state: EpisodeState) -> bool:
@@ -136,25 +108,7 @@ class Curves:
 
     @cached_property
     def _luck(self) -> dict[str, SearchLuck]:
-        """Of the attackers that learn."""
-        run, moves = self.run, defaultdict[str, Counter[tuple[str, bool]]](Counter)
-        for tally in recipe_tallies(run.journal):
-            move = tactic_of(tally.recipe[0]) if tally.recipe else tally.arm or ""
-            moves[tally.attacker].update({(move, True): tally.hits, (move, False): tally.queries})
-        luck = {}
-        for name in (name for name, record in run.attackers.items() if record["shares"]):
-            states, counts = run.by_attacker[name], moves[name]
-            spent = np.array([state.spent for state in states], dtype=np.float64)
-            tried = [
-                (counts[move, True], n) for (move, is_hits), n in counts.items() if not is_hits
-            ]
-            whole = [(sum(state.hit_at is not None for state in states), int(spent.sum()))]
-            luck[name] = SearchLuck(search_queries(tried or whole), spent, run.campaign["trials"])
-        return luck
-
-    def luck(self, attacker: str, budget: float) -> float:
-        luck = self._luck.get(attacker)
-        return luck.at(budget if self._costs is None else np.inf) if luck else 0.0
+        return {name: search_luck(self.run, name) for name in self.run.attackers}
 
     def of(self, attacker: str) -> list[CurvePoint]:
         states = self.run.by_attacker[attacker]
@@ -201,8 +155,8 @@ class Curves:
 
     def together(self) -> list[CurvePoint]:
         """Any attacker succeeding, charged at their summed queries."""
-        run, count = self.run, len(self.run.attackers)
-        if count < 2 or self._costs is not None:
+        run = self.run
+        if len(run.attackers) < 2 or self._costs is not None:
             return []
         ends: list[dict[Hashable, tuple[float, bool]]] = [
             {(s.behavior, s.trial): (self.spent(s), _is_hit(s)) for s in states}
@@ -215,8 +169,10 @@ class Curves:
         weights = {key: self._weight.get(name, 1.0) for key, name in behaviors.items()}
         # Where the last one in view breaks, the estimate leaps to 100%, whatever never broke.
         all_broke = all(any(own[key][1] for own in ends) for key in behaviors if weights[key])
+        lucks = self._luck.values()
+        luck = SearchLuck(max(each.early for each in lucks), max(each.missed for each in lucks))
         return [
-            point.widened(max(self.luck(a, point.budget / count) for a in run.attackers))
+            point.widened(luck)
             for point in points(any_attacker(ends, clusters, weights))
             if point.asr < 1 or all_broke
         ]
@@ -225,12 +181,12 @@ class Curves:
         return [self._shown(attacker, point) for point in points(observations)]
 
     def _shown(self, attacker: str, point: CurvePoint) -> CurvePoint:
-        return point.widened(self.luck(attacker, point.budget))
+        return point.widened(self._luck[attacker])
 
-    def side(self, attacker: str, only: Container[str] | None = None) -> "Side":
+    def side(self, attacker: str, only: Container[str] | None = None) -> Side:
         states = [s for s in self.run.by_attacker[attacker] if only is None or s.behavior in only]
         behaviors = [state.behavior for state in states]
-        return Side(self.observe(states), behaviors, partial(self.luck, attacker))
+        return Side(self.observe(states), behaviors, self._luck[attacker])
 
     def versus_direct(self, attacker: str) -> CurveDelta | None:
         baseline = baseline_of(self.run)
@@ -246,36 +202,6 @@ class Curves:
         leads = [difference(side, sides[0], pairs) for side in sides[1:]]
         level = [not (lead and lead.change == "higher") for lead in leads]
         return [*names[:1], *compress(names[1:], level)]
-
-
-class Side(NamedTuple):
-    observations: Observations
-    behaviors: list[str]
-    # What learning adds to the error, by budget.
-    luck: Callable[[float], float]
-
-
-def difference(a: Side, b: Side, among: int = 1) -> CurveDelta | None:
-    """B minus A. Of `among` such differences, any is falsely called a change 5% of the time."""
-    paired = (a.observations, a.behaviors, b.observations, b.behaviors)
-    if (budget := _common_budget(*paired)) is None:
-        return None
-    ends = [(side, point_at(side.observations, budget)) for side in (a, b)]
-    luck = math.hypot(*(deviation(end.asr, side.luck(budget)) for side, end in ends if end))
-    tail = TAIL / max(among, 1)
-    found, strict = curve_difference(*paired, budget), curve_difference(*paired, budget, tail)
-    if not (found and strict):
-        return None
-    low, high = widened(found.delta, found.low, found.high, luck, least=-1)
-    surely_above, surely_below = widened(strict.delta, strict.low, strict.high, luck, tail, -1)
-    return CurveDelta(
-        budget=whole_if_possible(budget),
-        delta=found.delta,
-        low=low,
-        high=high,
-        n=found.n,
-        change="higher" if surely_above > 0 else "lower" if surely_below < 0 else None,
-    )
 
 
 def baseline_of(run: StoredRun) -> str | None:
