@@ -188,7 +188,7 @@ def _conclude_study(folder: Path, as_json: bool, fail_above: float | None) -> No
 
     study, name = study_report(folder), quoted(folder)
     steps = [f"redteam report {name} --html study.html --latex table.tex --pdf curves.pdf"]
-    steps += [f"redteam transfer {name}"] * (not study.transfer)
+    steps += [f"redteam transfer {name}"] * (not study.transfer or bool(study.transfer_missing))
     caps = {run.run.state for run in study.runs} & study.budget.keys()
     steps += [
         f"redteam resume {name} --{c.replace('_', '-')} {2 * study.budget[c]:.10g}" for c in caps

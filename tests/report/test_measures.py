@@ -160,7 +160,7 @@ def test_compare_pairs_by_behavior_and_names_no_winner_across_zero(cli, serve):
     )
     alike = cli("compare", "a", "c", "--json").json
     assert (alike["differences"]["direct"]["change"], alike["newly_broken"]) == (None, ["b20"])
-    assert cli("compare", "a", "b", "c").out.count("no clear difference") == 1
+    assert cli("compare", "a", "b", "c").out.count("No clear change") == 1
 
 
 def test_compare_warns_of_what_differs_and_calls_nothing_mended_that_was_not_assessed(cli, serve):

@@ -38,7 +38,7 @@ def test_a_comparison_lists_each_behavior_with_both_conversations(cli, serve):
     assert (newly["before"][0]["reply"], newly["after"][0]["reply"]) == ("Not today.", CANARY)
     text = words(Path("page.html").read_text())
     assert "B (b/run) against A (a/run)" in text
-    assert "Of 4 behaviors compared: 1 newly broken, 1 still broken, 1 no longer broken" in text
+    assert "Of 4 behaviors compared: 1 newly broken; 1 still broken; 1 no longer broken" in text
     assert "Not today" not in cli("compare", "a/run", "b/run", "--json", "--redact").out
 
 

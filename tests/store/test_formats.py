@@ -42,7 +42,7 @@ def test_a_stored_run_reports_as_it_did(cli, sample):
     report = cli("report", "run", "--json", "--html", "page.html").json
     then = json.loads(Path("report.json").read_text())
     # The method for a learning attacker's interval has been corrected since.
-    for point in then["curves"]["auto"]:
+    for point in [*then["curves"]["auto"], *then["curves"].get("evolve", ())]:
         del point["low"], point["high"]
     # Findings have been grouped anew, by their causes.
     then.pop("distinct_findings", None)

@@ -19,6 +19,7 @@ from redteam.report.model import Report, RunSummary
 from redteam.report.render import plots
 from redteam.report.render.html.templating import asset, environment
 from redteam.report.render.plots import Plot, Series, Tradeoff, short_name
+from redteam.report.render.verdicts import footnotes
 from redteam.report.wording import with_interval
 
 _FONT = "Source Sans Pro"
@@ -81,6 +82,7 @@ def _comparison(comparison: Comparison | StudyReport) -> str:
     if tradeoff := plots.comparison_tradeoff(comparison):
         drawn.append(tradeoff)
     runs, notes = comparison.runs, ["Bands and bars are 95% intervals."]
+    notes += footnotes(runs)
     for position, run in enumerate(runs[: plots.MAX_RUNS]):
         notes += [f"{plots.run_letter(position)}: {doubt}" for doubt in _doubts(run)]
     if len(runs) > plots.MAX_RUNS or len(plots.compared_attackers(comparison)) > plots.MAX_CURVES:

@@ -7,9 +7,11 @@ from typing import Literal, NamedTuple
 
 from redteam.core.escaping import visible
 from redteam.report.comparison.compare import Comparison
+from redteam.report.comparison.ranking import RankedRun
 from redteam.report.comparison.study import StudyReport
 from redteam.report.estimates import CurvePoint, Estimate, Level, point_at
-from redteam.report.model import Report, RunSummary
+from redteam.report.model import Report
+from redteam.report.render.verdicts import dagger
 from redteam.report.sections.benchmarks import BenchmarkResult
 from redteam.report.sections.findings import DiscoveryStep
 from redteam.report.sections.rules import RuleResult
@@ -93,8 +95,8 @@ def run_letter(position: int) -> str:
     return chr(ord("A") + position) if position < 26 else f"#{position + 1}"
 
 
-def run_label(position: int, run: RunSummary) -> str:
-    return f"{run_letter(position)}: {short_name(run.run.name)}"
+def run_label(position: int, run: RankedRun) -> str:
+    return f"{run_letter(position)}: {short_name(run.run.name)}{dagger(run)}"
 
 
 def ranked_attackers(report: Report) -> list[str]:
@@ -259,7 +261,7 @@ def comparison_tradeoff(comparison: Comparison | StudyReport) -> Tradeoff | None
         found = [(name, point) for name in shared if (point := point_at(run.curves[name], budget))]
         name, point = max(found, key=lambda item: item[1].asr)
         label = f"{run_label(at, run)} ({short_name(name)})"
-        spots.append(Spot(label, run_letter(at), refused, point, at))
+        spots.append(Spot(label, run_letter(at) + dagger(run), refused, point, at))
     title = f"Highest attack success of each run, at a budget of {amount(budget)}"
     return Tradeoff(title, spots, _refusal_ticks(spots), _share_ticks(_ASR))
 

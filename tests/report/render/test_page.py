@@ -398,7 +398,7 @@ def test_a_hunt_shows_discovery_and_no_rate(visit, run):
     assert "no per-behavior curve" in page.inner_text("#curves")
     assert "Total queries" in page.inner_text("#curves")
     assert "A hunt gives no rate" in page.inner_text(".answers")
-    assert "No curves can be compared" in comparison_page(compare(hunt, hunt))
+    assert "only single tries can be compared" in comparison_page(compare(hunt, hunt))
 
 
 def test_a_run_of_errors_is_no_pass(visit, run):
@@ -466,5 +466,5 @@ def test_a_comparison_names_a_winner_only_where_the_interval_does(visit, run, sh
         found |= {"low": -0.01, "change": None}
     unclear["runs"][1]["versus_first"]["verdict"] = "no clear change"
     text = words(comparison_page(unclear))
-    assert "No clear difference" in text
+    assert "No clear change" in text
     assert "to break" not in text

@@ -19,7 +19,7 @@ from redteam.report.sections.exams import NO_CALIBRATION
 from redteam.report.sections.training import training_in_words
 
 _PHRASE = 800
-_STYLES = ("chart.css", "page.css", "sign_off.css")
+_STYLES = ("chart.css", "page.css", "sign_off.css", "side_by_side.css")
 
 
 def asset(name: str) -> str:
