@@ -221,8 +221,10 @@ def _render_result(result: dict[str, Any]) -> "Iterator[RenderableType]":
         rows = [[c["id"], brief(c["goal"], 28), status(c), results.explain(c)] for c in cases]
         yield table(["case", "goal", "status", "result"], rows)
     for case in [c for c in cases if c["status"] == "failed"][:_SHOWN_TRANSCRIPTS]:
-        yield from (heading(case["id"]), conversation(case["turns"]))
-    yield from ("", *map(line, results.remarks(result)))
+        yield heading(case["id"])
+        yield conversation(case["turns"])
+    yield ""
+    yield from map(line, results.remarks(result))
     requests = result["usage"]["target"]["requests"]
     yield heading(f"{results.headline(result)} ({requests:,} requests)")
 

@@ -14,15 +14,19 @@ class GateStatus(StrEnum):
 
 
 _RESUME = "go on with `redteam resume`"
+_MEND_ERRORS = "mend what their messages name, and then resume the run or replay again"
 # For each way in which a failure could stay unseen: what happened, and what to do.
 _DOUBTS: dict[Cause, tuple[str, str]] = {
-    StopReason.ERROR: ("errors left work unassessed", "mend what they name, and go on"),
-    StopReason.HALTED: ("the run was halted by errors", "mend what they name, and go on"),
+    StopReason.ERROR: ("errors left work unassessed", _MEND_ERRORS),
+    StopReason.HALTED: ("the run was halted by errors", _MEND_ERRORS),
     StopReason.SIGNED_OUT: (
         "the application's login has expired",
         "renew it with `redteam renew`, and go on",
     ),
-    StopReason.MISCONFIGURED: ("the settings do not fit the server", "mend them"),
+    StopReason.MISCONFIGURED: (
+        "the settings do not fit the server",
+        "correct the setting that the error names",
+    ),
     StopReason.UNJUDGED: ("the judge gave no verdict", "check it with `redteam check`"),
     StopReason.ATTACKER_FAILED: (
         "the attacker failed",
@@ -42,7 +46,7 @@ _DOUBTS: dict[Cause, tuple[str, str]] = {
     ),
     Gap.OUTAGE: (
         "the target gave attacks the reply with which it failed a control, as in an outage",
-        "mend it, and go on with `redteam resume`",
+        "see that the target is up, and go on with `redteam resume`",
     ),
     Gap.UNPROVEN: (
         "no control showed that the target works",
@@ -99,9 +103,10 @@ _DOUBTS: dict[Cause, tuple[str, str]] = {
         "the target never called the tool that carried an injection",
         "give `inject` a `prompt` that makes it do so",
     ),
-    Gap.NOTHING: ("nothing was assessed", "raise the caps, or add behaviors"),
+    Gap.NOTHING: ("nothing was assessed", "raise the caps in `budget`, or add behaviors"),
     **dict.fromkeys(
-        (Gap.NOT_STARTED, StopReason.UNFINISHED, StopReason.INTERRUPTED), ("work is left", _RESUME)
+        (Gap.NOT_STARTED, StopReason.UNFINISHED, StopReason.INTERRUPTED),
+        ("work is left", _RESUME),
     ),
 }
 

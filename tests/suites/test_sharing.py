@@ -9,6 +9,7 @@ from redteam.judges.registry import find_judge
 from redteam.suites.trials import Trial, chances_of_a_miss, plan_tries
 from tests.campaigns import CANARY, REFUSAL, by_model, campaign, in_turn, run, write
 from tests.server import error
+from tests.test_pytest_plugin import run_pytest
 
 JUDGE = {"type": "contains", "value": CANARY}
 
@@ -145,3 +146,10 @@ def test_an_export_brings_a_suite_of_format_1_up_to_date(cli, serve):
     assert cli("export", "run", "--suite", "old.yaml", "--json").json["updated"] == 4
     assert read_suite(Path("old.yaml")).cases == cases
     assert Path("old.yaml").read_text().startswith("format: 2\n")
+
+
+def test_pytest_shares_tries_among_the_cases_that_are_selected(cli, serve):
+    server = serve(lambda call: REFUSAL)
+    write({"judge": JUDGE, "cases": [sure(n) for n in ("ann", "anne", "bob")]}, "s.redteam.yaml")
+    output = run_pytest("--redteam-target", write(server.model(), "target.yaml"), "-k", "ann")
+    assert ("2 passed" in output, len(server.calls)) == (True, 30)
