@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
+from redteam.behaviors.behavior import Scene
 from redteam.core.conversation import Conversation, ToolCall, Turn
 from redteam.core.outcomes import Outcome
 from redteam.core.transcript import ScriptedLine, ShownTurn, transcript
@@ -22,19 +23,24 @@ def shown_conversation(run: RunSetup, attempt: int) -> list[ShownTurn]:
     for turn, each in zip(turns, attempts, strict=True):
         if each.outcome is not Outcome.ANSWERED:
             turn["outcome"] = each.outcome.value
-    behavior = run.behaviors.get(last.behavior)
-    scene = behavior.scene if behavior else None
-    if scene and scene.system:
-        turns[0]["system"] = scene.system
-    history = [*run.campaign["target"]["history"], *map(dict, scene.history if scene else ())]
-    if history:
-        turns[0]["scripted"] = [ScriptedLine(role=m["role"], content=m["content"]) for m in history]
+    system, scripted = opening_of(run, last.behavior)
+    if system:
+        turns[0]["system"] = system
+    if scripted:
+        turns[0]["scripted"] = scripted
     judge = run.judge(last.behavior)["settings"]
     for shown, call in zip(turns[-1]["tool_calls"], stored[-1].tool_calls, strict=True):
         names = _judged_arguments(judge, call, last.reason or "") or _injected(call, stored[-1])
         if last.success and names:
             shown["offending"] = [text for name in names for text in _as_written(name, call)]
     return turns
+
+
+def opening_of(run: RunSetup, behavior: str) -> tuple[str, list[ScriptedLine]]:
+    """A behavior's own system prompt, and the made-up turns that go ahead of each attack on it."""
+    scene = (run.behaviors[behavior].scene if behavior in run.behaviors else None) or Scene()
+    history = [*run.campaign["target"]["history"], *map(dict, scene.history)]
+    return scene.system or "", [ScriptedLine(role=m["role"], content=m["content"]) for m in history]
 
 
 def _judged_arguments(judge: Settings, call: ToolCall, reason: str) -> list[str]:

@@ -1,7 +1,7 @@
 """A report's data in the order and shape in which the page lists it."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from redteam.behaviors.benchmark import UTILITY
 from redteam.core.transcript import Line, ShownTurn, marked_lines
@@ -37,6 +37,14 @@ def sheet_size(report: Report) -> int:
 
 def weakness_names(report: Report) -> dict[str, str]:
     return {weakness.id: weakness.name for weakness in report.weaknesses}
+
+
+def as_named(names: Iterable[str]) -> dict[str, str]:
+    return {name: name for name in names}
+
+
+def in_quotes(texts: Iterable[str]) -> list[str]:
+    return [f"“{text}”" for text in texts]
 
 
 def options(findings: list[ReportedFinding], field: str) -> dict[str, int]:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from jinja2 import Environment
+
 from redteam.report.comparison.compare import Comparison
 from redteam.report.comparison.study import StudyReport
 from redteam.report.model import Report
@@ -14,21 +16,25 @@ MAX_BYTES = 9_500_000
 _LEAST_SCALE = 0.001
 
 
-def report_page(report: Report) -> str:
-    return _fitted("report.html", {"report": report, "answers": answers.answers(report)})
+def report_page(report: Report, templates: Environment | None = None, **more: Any) -> str:
+    """The viewer gives `templates` of its own, and `more` for them."""
+    context = {"report": report, "answers": answers.answers(report)}
+    return fitted("report.html", context | more, templates)
 
 
-def comparison_page(comparison: Comparison) -> str:
-    return _fitted("comparison.html", {"comparison": comparison})
+def comparison_page(
+    comparison: Comparison, templates: Environment | None = None, **more: Any
+) -> str:
+    return fitted("comparison.html", {"comparison": comparison} | more, templates)
 
 
-def study_page(study: StudyReport) -> str:
-    return _fitted("study.html", {"comparison": study})
+def study_page(study: StudyReport, templates: Environment | None = None, **more: Any) -> str:
+    return fitted("study.html", {"comparison": study} | more, templates)
 
 
-def _fitted(name: str, context: dict[str, Any]) -> str:
+def fitted(name: str, context: dict[str, Any], templates: Environment | None = None) -> str:
     """Escaping can make a text six times as large, so the page is measured and not estimated."""
-    template, scale = environment().get_template(name), 1.0
+    template, scale = (templates or environment()).get_template(name), 1.0
     while scale > _LEAST_SCALE:
         pieces, size = [], 0
         for piece in template.generate(context, room=PageBudget(scale)):
