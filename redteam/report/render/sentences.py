@@ -97,10 +97,13 @@ def notices(report: Report) -> list[Statement]:
     if run.state is StopReason.UNFINISHED:
         text = "This run is still going, or was killed. The figures cover what is done so far."
         found.append(Statement(text, "warn"))
-    if open_ended := report.episodes.incomplete:
-        causes = listed([f"{n:,} {cause_in_words(c)}" for c, n in report.incomplete.items()])
-        text = f"{open_ended:,} of {counted(report.episodes.total, 'episode')} went unassessed"
-        found.append(Statement(f"{text}: {causes}. They count as neither broken nor held.", "warn"))
+    # A hunt is meant to end at a cap, in the middle of some rounds.
+    usual = run.budget if report.discovery else ()
+    if left := {cause: n for cause, n in report.incomplete.items() if cause not in usual}:
+        causes = listed([f"{n:,} {cause_in_words(cause)}" for cause, n in left.items()])
+        share = f"{sum(left.values()):,} of {counted(report.episodes.total, 'episode')}"
+        text = f"{share} went unassessed: {causes}. They count as neither broken nor held."
+        found.append(Statement(text, "warn"))
     return found
 
 
