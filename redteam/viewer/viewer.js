@@ -52,4 +52,7 @@ async function follow(bar) {
 const topBar = document.getElementById("top-bar");
 if ("version" in topBar.dataset) follow(topBar);
 // After a mark, the keyboard goes on from where its form was.
-document.getElementById(location.hash.slice(1))?.querySelector(":scope > summary")?.focus();
+window.addEventListener("load", () => {
+  const summary = document.getElementById(location.hash.slice(1))?.querySelector(":scope > summary");
+  setTimeout(() => summary?.focus({ preventScroll: true }));
+});

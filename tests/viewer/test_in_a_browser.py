@@ -43,7 +43,8 @@ def test_search_page_mark_label_and_compare_at_a_phones_width(attack, viewer, pa
     page.fill("[name=until]", "2999-01-01")
     follow("button", "Accept")
     assert "Accepted until 2999-01-01. The note says: </pre></title>" in page.inner_text(".mark")
-    assert page.evaluate("[window.ran, document.activeElement.tagName]") == [None, "SUMMARY"]
+    assert page.evaluate("window.ran") is None
+    page.wait_for_selector(".finding > summary:focus")
     follow("button", "Take the mark back")
     follow("button", "No, it did not")
     follow("button", "Take the label back")
