@@ -26,6 +26,7 @@ from redteam.cli import (
     reports,
     starting,
     training,
+    viewing,
 )
 from redteam.cli.shared import BAD_INPUT, INCONCLUSIVE, INTERRUPTED, complain
 from redteam.core.errors import InputError, RedteamError
@@ -52,6 +53,7 @@ COMMANDS: dict[str, list[Callable[..., None]]] = {
         renewing.renew,
     ],
     "Work through findings": [
+        viewing.view,
         marking.mark,
         findings.reproduce,
         findings.shrink,
