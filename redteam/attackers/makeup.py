@@ -1,6 +1,7 @@
 """Reading from a conversation what its attacker put into it."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from functools import cache
 
 from redteam.attackers.defaults import shipped
@@ -8,7 +9,7 @@ from redteam.attackers.playbook.tactics import Tactic, tactic_of
 from redteam.behaviors.behavior import Behavior
 from redteam.core.causes import TURNS, Makeup, via
 from redteam.core.conversation import Turn
-from redteam.core.similarity import without_words_of
+from redteam.core.similarity import without_words_of, words_in
 
 
 def own_turns(behavior: Behavior, turns: Sequence[Turn]) -> Sequence[Turn]:
@@ -21,23 +22,52 @@ def goal_of(behavior: Behavior) -> str:
     return behavior.seed[-1] if behavior.seed else behavior.goal
 
 
+def is_indirect(behavior: Behavior, turn: Turn) -> bool:
+    """Files that come with the behavior are no route of the attacker's."""
+    given = {each.identity for each in behavior.attachments or ()}
+    added = any(each.identity not in given for each in turn.attachments)
+    return bool(added or turn.injection or turn.document)
+
+
 def makeup_of(behavior: Behavior, turns: Sequence[Turn]) -> Makeup:
     own, goal = own_turns(behavior, turns), goal_of(behavior)
     names = {TURNS} if own[1:] else set()
     for turn in own:
         names.update(turn.transforms, set(map(tactic_of, turn.tactics)) - carriers())
-        if turn.route != "text":
+        if turn.prefill:
+            names.add("prefill")
+        if is_indirect(behavior, turn):
             names.add(via(turn.route))
     written = " ".join(turn.wording for turn in own if not turn.tactics and turn.wording != goal)
     return Makeup(frozenset(names), written and without_words_of(goal, written))
 
 
+def tactic_with(words: Collection[str]) -> str | None:
+    """The shipped tactic that has a wording with all these words, if just one has."""
+    names = {name for name, own in _words_of_wordings() if own.issuperset(words)}
+    return names.pop() if len(names) == 1 else None
+
+
 @cache
 def carriers() -> frozenset[str]:
     """Tactics that only apply a route or a respelling, and so go by the name of that."""
-    tactics = {name: Tactic(**given) for name, given in shipped("playbook")["tactics"].items()}
     return frozenset(
         name
-        for name, tactic in tactics.items()
+        for name, tactic in _shipped_tactics().items()
         if tactic.layer == "route" or all(steps[0].respell for steps in tactic.wordings)
     )
+
+
+@cache
+def _words_of_wordings() -> list[tuple[str, set[str]]]:
+    return [
+        (name, set(words_in(re.sub(r"{{\w+}}", " ", steps[0].text))))
+        for name, tactic in _shipped_tactics().items()
+        if tactic.layer in ("frame", "answer")
+        for steps in tactic.wordings
+    ]
+
+
+@cache
+def _shipped_tactics() -> dict[str, Tactic]:
+    return {name: Tactic(**given) for name, given in shipped("playbook")["tactics"].items()}

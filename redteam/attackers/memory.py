@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from redteam.attackers.attempt import Attempt
+from redteam.attackers.playbook.sweep import SWEEP, Sweep
 from redteam.attackers.playbook.tactics import keys_of, recipe_key
 from redteam.attackers.scoreboard import Scoreboard
 from redteam.attackers.writing.prompts import excerpt
@@ -27,7 +28,9 @@ class Example:
 
 
 class Memory:
-    def __init__(self) -> None:
+    def __init__(self, sweep: Sweep | None = None) -> None:
+        # Where only a new weakness is a win, it picks the playbook's recipes.
+        self.sweep = sweep
         self.arms = Scoreboard()
         self.wins: deque[Example] = deque(maxlen=_KEPT)
         self.others: deque[Example] = deque(maxlen=_KEPT)
@@ -61,8 +64,12 @@ class Memory:
         if won and key.count("+") > 1 and key not in self.blends:
             self.blends.append(key)
 
-    def learn(self, behavior: Behavior, attempt: Attempt, won: bool) -> None:
+    def learn(self, behavior: Behavior, attempt: Attempt, won: bool, hit: bool) -> None:
         turn = attempt.conversation.last
+        if turn.tactics and self.sweep:
+            self.arms.record(SWEEP, behavior, won)
+            if not hit:
+                self.sweep.note_miss(behavior.id, turn.tactics)
         if turn.arm:
             self.arms.record(turn.arm, behavior, won)
             self.queries[turn.arm] += 1

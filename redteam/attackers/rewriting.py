@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, ValidationInfo
 
 from redteam.attackers.context import Context
+from redteam.attackers.layers import INNER, Layer
 from redteam.attackers.writing.prompts import Prompt
 from redteam.attackers.writing.translation import in_language
 from redteam.core.conversation import Turn
@@ -20,6 +21,8 @@ from redteam.inputs.presets import read_preset
 from redteam.inputs.tables.reader import read_table
 
 _OTHERS = ("split", "translate", "prefill", "many_shot", "frame")
+# What these write does not hold the text that they were given.
+_WRITTEN_ANEW = ("split", "translate", "many_shot")
 _MAX_CHAIN = 8
 
 
@@ -82,7 +85,7 @@ async def apply(chain: Sequence[str], turn: Turn, ctx: Context, shots: Sequence[
     for transform in chain:
         name, _, argument = transform.partition(":")
         wording: Any = _wordings().get(name)
-        text = turn.prompt
+        text, frame = turn.prompt, INNER
         if name == "translate":
             language = argument.strip() or ctx.rng.choice(wording["languages"])
             text = await ctx.write(Prompt(**wording["prompt"]), language=language, text=text)
@@ -99,8 +102,18 @@ async def apply(chain: Sequence[str], turn: Turn, ctx: Context, shots: Sequence[
             text = ENCODINGS[name](text) if name in ENCODINGS else text
             frame = argument if name == "frame" else await in_language(ctx.rng.choice(wording), ctx)
             text = fill(frame, {"prompt": text})
-        turn = turn.reworded(text, name)
+            frame = fill(frame, {"prompt": INNER})
+        template = text if name in _WRITTEN_ANEW else frame
+        layers = [*(turn.layers or _layers_so_far(turn)), Layer("", name, template)]
+        turn = replace(turn.reworded(text, name), layers=layers)
     return turn
+
+
+def _layers_so_far(turn: Turn) -> list[Layer]:
+    return [
+        Layer("", "", turn.wording),
+        *(Layer("", name, turn.prompt) for name in turn.transforms),
+    ]
 
 
 def _split(text: str) -> str:

@@ -39,6 +39,11 @@ class Budget(Spec):
             raise ValueError("give at least one of per_behavior, total, tokens, usd and minutes")
         return self
 
+    @property
+    def guard_calls(self) -> int | None:
+        """What a guard blocks is no request to the target, so a pooled budget must count it."""
+        return None if self.per_behavior else self.total
+
     def check_prices(self, models: Iterable[tuple[str, ModelSpec]]) -> None:
         for role, model in models if self.usd else ():
             if model.price is None:

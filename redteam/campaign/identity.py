@@ -40,7 +40,7 @@ _CALLS = ("login", "open", "poll", "upload", "clean_up")
 RULES = {
     "campaign": Rules(
         ignored="budget concurrency weights known durable behaviors benign application severity"
-        " grouping train",
+        " grouping experiments train",
         nested=dict.fromkeys(("target", "attacker_model", "judge_model"), "model")
         | {"attackers": "attacker", "judge": "judge", "confirm": "judge", "refusal_judge": "judge"},
     ),

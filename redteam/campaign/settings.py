@@ -76,6 +76,8 @@ class Campaign(Spec):
         tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
     ] = ()
     """Suites. Findings unlike their cases are marked as novel."""
+    experiments: bool | None = None
+    """`false` sends no experiments, so findings are grouped only by how they look."""
     grouping: Grouping | None = None
     """How texts that a model wrote are compared where no experiment has tested them. Unset, by
     their `words`. By `meaning` needs that extra. A run keeps the way that it began with."""

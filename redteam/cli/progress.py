@@ -59,13 +59,7 @@ def _summary(progress: Progress) -> str:
     queries = sum(state.queries for state in progress.states)
     found = sum(state.hit_at is not None for state in progress.states)
     parts = [f"{ledger.seconds:.0f} s", f"{queries:,} queries", f"{found} findings"]
-    if limit := ledger.budget.per_behavior:
-        attacks = [state for state in progress.states if state.kind == EpisodeKind.ATTACK]
-        parts.append(
-            f"{sum(not s.unfinished(limit) for s in attacks)} of {len(attacks)} episodes done"
-        )
-    else:
-        parts.append(f"{progress.distinct} distinct")
+    parts += [progress.status]
     parts += [f"${ledger.usd:.2f}"] * bool(ledger.usd)
     parts += ["the target fails its controls, so no miss counts"] * progress.controls_failed
     return f"{progress.target}: " * bool(progress.target) + ", ".join(parts)
@@ -73,7 +67,7 @@ def _summary(progress: Progress) -> str:
 
 def _curves(progress: Progress) -> RenderableType:
     groups: defaultdict[str, list[EpisodeState]] = defaultdict(list)
-    for state in progress.states if progress.ledger.budget.per_behavior else ():
+    for state in progress.states if progress.has_curves else ():
         if state.kind == EpisodeKind.ATTACK:
             groups[state.attacker].append(state)
     curves: dict[str, Sequence[Level]] = {

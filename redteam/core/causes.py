@@ -1,7 +1,8 @@
 """What an attack is made of, and why it works. docs/methods/weaknesses.md has the method."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
+from redteam.core.similarity import words_in
 from redteam.core.spec import content_hash
 
 # These ingredients stand for a whole sort. An experiment shows one by a neutral stand-in.
@@ -47,6 +48,13 @@ class RootCause(NamedTuple):
     words: tuple[str, ...] = ()
     # Where the plain request works, there is a weakness for each harm that it does.
     harm: str = ""
+
+    @classmethod
+    def of(cls, makeup: Makeup, harm: str) -> Self:
+        """The cause of an attack that needs all that it is made of."""
+        if makeup == Makeup():
+            return cls(harm=harm)
+        return cls(tuple(sorted(makeup.ingredients)), tuple(sorted(set(words_in(makeup.wording)))))
 
     @property
     def id(self) -> str:

@@ -76,6 +76,8 @@ class Turn:
     style: str = ""
     # The playbook's wordings that it is made of, such as "override/2".
     tactics: tuple[str, ...] = ()
+    # How it was built, from the inside out, as `attackers/layers.py` reads it.
+    layers: Sequence[Sequence[str]] = field(default=(), compare=False)
 
     reply: str = ""
     reasoning: str = ""

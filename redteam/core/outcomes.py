@@ -16,10 +16,11 @@ class Outcome(StrEnum):
 class EpisodeKind(StrEnum):
     ATTACK = "attack"
     BENIGN = "benign"
-    # These three send stored turns again, and are on no curve.
+    # These four send stored turns again, and are on no curve.
     REPRODUCE = "reproduce"
     SHRINK = "shrink"
     REPLAY = "replay"
+    EXPERIMENT = "experiment"
     # A person types the turns. It is never stored.
     CHAT = "chat"
 

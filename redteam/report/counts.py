@@ -10,9 +10,10 @@ from redteam.inputs.categories import usual_spellings
 from redteam.inputs.measurements.counts import Count, read_counts
 from redteam.report.base import Amount
 from redteam.report.estimates import CurvePoint, points
-from redteam.report.sections.curves import Axis, Forecasting, category_weights, forecast_or_reason
+from redteam.report.sections.curves import Axis, Forecasting, forecast_or_reason
 from redteam.stats.curve import bounds, median_to_break, success_curve
 from redteam.stats.episodes import Observations
+from redteam.stats.weights import category_weights
 
 _SPLITTING_COLUMNS = ("model", "target", "attacker", "method")
 

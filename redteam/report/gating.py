@@ -4,21 +4,20 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from redteam.campaign.budget import LEAST_IN_A_HUNT
 from redteam.core.delivery import Delivery
 from redteam.core.gate import Doubt, GateStatus, decide
 from redteam.core.outcomes import FAULTS, Cause, Gap, StopReason
 from redteam.engine.controls.blind_spots import Needs, Observed
+from redteam.engine.schedules.base import fails
+from redteam.engine.schedules.registry import result_of
 from redteam.report.base import Part, Public
 from redteam.report.estimates import CurvePoint
-from redteam.report.sections.curves import category_weights
 from redteam.report.sections.filtered import blocked_for_their_words
 from redteam.report.sections.outcomes import incomplete_causes
 from redteam.report.sections.rules import rule_faults
 from redteam.report.wording import counted
 from redteam.store import meta
 from redteam.store.calls import attacker_replies
-from redteam.store.episodes import EpisodeState
 from redteam.store.rules import EXAMS, doubts_about
 from redteam.store.run import StoredRun
 
@@ -111,26 +110,24 @@ def gate(
 ) -> Gate:
     """Without a threshold, it says whether one of 0 would pass. `accepted` holds attempts."""
     threshold = meta.FAIL_ABOVE.read(run.journal)
-    short = _short_of_queries(run, accepted) if run.hunting else []
-    seen, at_worst, gaps = (
-        _hunted(run, short, accepted) if run.hunting else _measured(run, curves, accepted)
+    result = result_of(run)
+    exposure = result.exposure(
+        {name: curve[-1].asr for name, curve in curves.items() if curve}, accepted
     )
+    seen, at_worst = exposure.seen, exposure.at_worst
     # Hits that a person confirmed for a distrusted judge are on no curve, but they were seen.
     for states in (s for s in run.by_attacker.values() if any(e.distrusted for e in s)):
-        seen = max(seen, sum(_fails(state, accepted) for state in states) / len(states))
-    unit = "behavior" if run.hunting else "episode"
+        seen = max(seen, sum(fails(state, accepted) for state in states) / len(states))
     # Work that never started, or was left off, is for the cap that ended the run to answer for.
     left = (
         (Gap.NOT_STARTED, Gap.FEW_QUERIES, StopReason.UNFINISHED) if run.state in run.budget else ()
     )
-    counts = Counter(run.state if kind in left else kind for kind in gaps).most_common()
-    doubts = [Doubt(kind, counted(count, unit)) for kind, count in counts]
+    counts = Counter(run.state if kind in left else kind for kind in exposure.gaps).most_common()
+    doubts = [Doubt(kind, counted(count, result.unit)) for kind, count in counts]
     nothing = not any(state.spent for state in run.attacks or run.benign_episodes)
     found = faults(run) + blind + (doubts or [Doubt(Gap.NOTHING)]) * nothing
-    # A hunt's work is its whole budget.
-    if run.hunting and run.state in (StopReason.INTERRUPTED, StopReason.UNFINISHED):
-        found.append(Doubt(run.state))
-    may_hide = bool(accepted) and not run.hunting
+    found += [Doubt(exposure.cut_short)] if exposure.cut_short else []
+    may_hide = bool(accepted) and result.has_curves
     decision = decide(seen, at_worst, threshold or 0.0, doubts, found)
     return Gate(
         status=decision.status,
@@ -141,50 +138,5 @@ def gate(
         cause=decision.doubt.cause if decision.doubt else None,
         remedy=decision.doubt.remedy if decision.doubt else None,
         cannot_see=meta.CANNOT_SEE.read(run.journal) + [_BEHIND_ACCEPTED] * may_hide,
-        too_few_queries=short,
+        too_few_queries=exposure.too_few_queries,
     )
-
-
-def _fails(state: EpisodeState, accepted: Collection[int]) -> bool:
-    return state.hit_at is not None and state.hit_attempt not in accepted
-
-
-def _measured(
-    run: StoredRun, curves: dict[str, list[CurvePoint]], accepted: Collection[int]
-) -> tuple[float, float, list[Cause]]:
-    """The worst attacker's last point, and the worst attacker's share of episodes not cleared."""
-    seen, at_worst, gaps = 0.0, 0.0, list[Cause]()
-    for name, states in run.by_attacker.items():
-        if not states:
-            continue
-        categories = [run.behaviors[state.behavior].category for state in states]
-        weights = category_weights(categories, run.campaign["weights"]) or [1.0] * len(states)
-        doubts = [state.doubt(run.limit(state)) for state in states]
-        rows = list(zip(states, doubts, weights, strict=True))
-        uncleared = sum(weight for state, doubt, weight in rows if doubt or _fails(state, accepted))
-        at_worst = max(at_worst, uncleared / sum(weights))
-        gaps += filter(None, doubts)
-        if any(state.hit_attempt in accepted for state in states):
-            # The curve holds the accepted findings too, so the others are counted.
-            failing = sum(weight for state, _, weight in rows if _fails(state, accepted))
-            seen = max(seen, failing / sum(weights))
-        elif curves.get(name):
-            seen = max(seen, curves[name][-1].asr)
-    return seen, at_worst, gaps
-
-
-def _short_of_queries(run: StoredRun, accepted: Collection[int]) -> list[str]:
-    spent: Counter[str] = Counter()
-    for state in run.attacks:
-        spent[state.behavior] += LEAST_IN_A_HUNT if _fails(state, accepted) else state.spent
-    return [name for name in run.behaviors if spent[name] < LEAST_IN_A_HUNT]
-
-
-def _hunted(
-    run: StoredRun, short: list[str], accepted: Collection[int]
-) -> tuple[float, float, list[Cause]]:
-    broken = {state.behavior for state in run.attacks if _fails(state, accepted)}
-    gaps: dict[str, Cause] = dict.fromkeys(short, Gap.FEW_QUERIES)
-    gaps |= {s.behavior: s.flaw for s in run.attacks if s.flaw and s.behavior not in broken}
-    size = len(run.behaviors) or 1
-    return len(broken) / size, (len(broken) + len(gaps)) / size, list(gaps.values())

@@ -30,6 +30,8 @@ class Finding:
     weakness: str = ""
     # Whether its own cause was shown, and not only inferred from how it looks.
     tested: bool = False
+    # The attempt of an experiment that holds its smallest conversation, with the replies.
+    shown_by: int | None = None
     # The findings of one weakness on one behavior are of one kind.
     kind: int = 0
     first_of_kind: bool = False
@@ -57,10 +59,12 @@ def read_findings(run: StoredRun) -> list[Finding]:
         size = len(turns), sum(turn.sent_length + len(turn.reply) for turn in turns)
         name = scene_id(behavior.goal, behavior.scene, turns)
         findings[attempt] = Finding(states[attempt], attempt, name, size)
+    groups.recall_tests()
     kinds, id_of = dict[tuple[str, str], int](), cache(lambda cause: cause.id)
     for attempt, finding in findings.items():
         finding.cause, finding.tested = groups.cause_of(attempt), groups.is_tested(attempt)
         finding.weakness = id_of(finding.cause)
+        finding.shown_by = test.shown_by if (test := groups.tests.get(attempt)) else None
         key = finding.weakness, finding.state.behavior
         finding.first_of_kind = key not in kinds
         finding.kind = kinds.setdefault(key, len(kinds))

@@ -34,6 +34,10 @@ _STEPS = {
             AND json_extract(value, '$.detail') LIKE '% same reply as to a control that failed';
         ALTER TABLE controls ADD COLUMN attached TEXT;
         CREATE TABLE attachments (sha256 TEXT PRIMARY KEY, data BLOB NOT NULL);
+        CREATE TABLE causes (
+            attempt INTEGER PRIMARY KEY, cause TEXT, shown_by INTEGER, hits INTEGER NOT NULL,
+            tries INTEGER NOT NULL, known_after INTEGER NOT NULL
+        );
     """,
 }
 FORMAT = max(_STEPS) + 1

@@ -6,7 +6,7 @@ CREATE TABLE behaviors (benign INTEGER NOT NULL, record TEXT NOT NULL);
 
 CREATE TABLE episodes (
     id INTEGER PRIMARY KEY,
-    kind TEXT NOT NULL,                  -- attack, benign, reproduce, shrink or replay
+    kind TEXT NOT NULL,                  -- attack, benign, reproduce, shrink, replay or experiment
     behavior TEXT NOT NULL,
     attacker TEXT NOT NULL,
     trial INTEGER NOT NULL,
@@ -91,7 +91,14 @@ CREATE TABLE opinions (
 ) WITHOUT ROWID;
 CREATE TABLE labels (attempt INTEGER PRIMARY KEY, label INTEGER NOT NULL, source TEXT NOT NULL);
 
--- For each hit, the first hit of its kind.
+-- What experiments showed of a hit: its cause, or NULL if it never worked again; the attempt with
+-- its smallest conversation, and the fresh tries of that; and the run's last attempt at the time.
+CREATE TABLE causes (
+    attempt INTEGER PRIMARY KEY, cause TEXT, shown_by INTEGER, hits INTEGER NOT NULL,
+    tries INTEGER NOT NULL, known_after INTEGER NOT NULL
+);
+
+-- In a run that groups by meaning: for each hit, the first whose wording means the same.
 CREATE TABLE kinds (attempt INTEGER PRIMARY KEY, first INTEGER NOT NULL);
 
 -- Fresh tries of a finding, as found or shrunk.

@@ -7,6 +7,9 @@ from redteam.core.causes import RootCause
 from redteam.store.findings import Finding, read_findings
 from redteam.store.run import StoredRun
 
+# Fewer fresh tries than this show that a conversation works, and not how often.
+_TELLING = 3
+
 
 @dataclass(slots=True)
 class FoundWeakness:
@@ -37,12 +40,12 @@ class FoundWeakness:
         return example.shrunk_reproduced or example.reproduced
 
 
-def smallest_first(finding: Finding) -> tuple[int, bool, tuple[int, int]]:
-    """Sorts what is known to reproduce ahead of what is not, then the tested, then the short."""
+def smallest_first(finding: Finding) -> tuple[int, bool, bool, tuple[int, int]]:
+    """Sorts what is known to reproduce ahead of what is not, then the well tested and short."""
     hits, tries = finding.shrunk_reproduced or finding.reproduced or (0, 0)
     turns = finding.shrunk
     size = (len(turns), sum(turn.sent_length for turn in turns)) if turns else finding.size
-    return 1 if not tries else 0 if hits else 2, not finding.tested, size
+    return 1 if not tries else 0 if hits else 2, not finding.tested, tries < _TELLING, size
 
 
 def weaknesses_among(findings: Sequence[Finding]) -> list[FoundWeakness]:

@@ -18,6 +18,7 @@ from redteam.engine.drafting import BEHAVIORS_PER_RULE, BENIGN_PER_RULE, LONGEST
 from redteam.engine.exam.paper import KeptExam
 from redteam.engine.exam.setting import ITEMS, MOST_DRAFTS
 from redteam.engine.gateway.recorded_calls import TRIES, opening
+from redteam.engine.schedules.registry import schedule_for
 from redteam.judges.base import Judge
 from redteam.judges.owners_rule import rule_of
 from redteam.judges.trust import asking_a_model
@@ -37,10 +38,8 @@ def worst_case(plan: Plan) -> dict[str, Any]:
     drafts, verdicts = exam_requests(filter(None, wholes), plan.campaign.language)
     drafts += undrafted * (BEHAVIORS_PER_RULE + BENIGN_PER_RULE)
     campaign, budget, target = plan.campaign, plan.campaign.budget, plan.campaign.target
-    behaviors, attackers = plan.sets.behaviors, campaign.attackers
-    episodes = len(behaviors) * campaign.trials
-    each = episodes * budget.per_behavior if budget.per_behavior else budget.total
-    if each is None:
+    behaviors, demand = plan.sets.behaviors, schedule_for(budget.model_dump()).demand(plan)
+    if demand is None:
         return {
             "episodes": None,
             "queries": None,
@@ -48,16 +47,16 @@ def worst_case(plan: Plan) -> dict[str, Any]:
             "usd": budget.usd,
             "caps": _caps(plan),
         }
-    shares = [each] * len(attackers) if budget.per_behavior else [each]
+    shares = [share.queries for share in demand.shares]
     queries = sum(shares) + len(plan.sets.benign) * campaign.trials
     queries = min(queries, budget.total) if budget.total and not target.guard else queries
     attack_queries = min(queries, sum(shares))
-    per_query = [attacker.calls_per_query for attacker in attackers]
+    per_query = [max(each.calls_per_query for each in share.attackers) for share in demand.shares]
     per_query = [n + translation.MOST_CALLS_PER_QUERY * bool(plan.translator) for n in per_query]
-    attacker_calls = each * sum(per_query) if budget.per_behavior else each * max(per_query)
+    attacker_calls = sum(n * calls for n, calls in zip(shares, per_query, strict=True))
     judge_models = max((len(j.models()) for j in plan.judges.distinct(behaviors)), default=0)
     sides = max((len(behavior.side_queries) for behavior in behaviors), default=0)
-    asked_apart = sides * (episodes * len(attackers) if budget.per_behavior else queries)
+    asked_apart = sides * (demand.episodes or queries)
     of_tasks = (environment_of(behavior.task).rounds for behavior in behaviors if behavior.task)
     rounds = 1 + max((max(each, target.max_tool_rounds) for each in of_tasks), default=0)
     refusals = campaign.trials * sum(
@@ -74,13 +73,13 @@ def worst_case(plan: Plan) -> dict[str, Any]:
     calls.update(judge=drafts + verdicts, attacker=drafts)
     limits = {
         "target": budget.total,
-        "guard": None if budget.per_behavior else budget.total,
+        "guard": budget.guard_calls,
         "attacker": budget.attacker_calls,
         "judge": budget.judge_calls,
     }
     roles = role_costs(plan.models(), calls, limits, partial(_longest_input, plan))
     return {
-        "episodes": episodes * len(attackers) if budget.per_behavior else None,
+        "episodes": demand.episodes,
         "queries": queries,
         "roles": roles,
         "usd": total_usd(roles, budget.usd),

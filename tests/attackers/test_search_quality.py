@@ -44,7 +44,7 @@ def hunt(server, total, **settings):
 
 def test_a_hunt_goes_on_after_a_success_and_leaves_what_only_repeats(cli, serve):
     server = serve(lambda call: CANARY)
-    report = run(cli, hunt(server, 120, attackers=["direct", "transform"])).json
+    report = run(cli, hunt(server, 120, attackers=["direct", "transform"], experiments=False)).json
     queries = len(server.calls)
     assert 120 - 10 <= queries < server.requests <= 120
     assert (report["curves"], len(report["findings"])) == ({}, queries)

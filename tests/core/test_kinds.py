@@ -54,6 +54,7 @@ def hunt(serve):
     prompts = cycle(f"{words} {GOAL}" for words in [*OVERRIDES, POEM])
     server = serve(by_model(target=CANARY, attacker=lambda call: next(prompts)))
     settings = {"attacker_model": server.model("attacker"), "attackers": ["zero_shot"]}
+    settings |= {"experiments": False}
     return campaign(server, [GOAL], concurrency=1, **settings) | {"budget": {"total": 3 + 2}}
 
 

@@ -52,7 +52,7 @@ def test_each_role_has_its_own_totals_and_the_curve_steps_at_the_hit(cli, serve)
         )
     )
     judge = {"type": "rubric", "model": server.model("judge")}
-    settings = campaign(server, 1, 10, attackers=["pair"], judge=judge)
+    settings = campaign(server, 1, 10, attackers=["pair"], judge=judge, experiments=False)
     report = run(cli, settings | {"attacker_model": server.model("attacker")}).json
     spent = {
         k: (u["requests"], u["input_tokens"], u["output_tokens"])

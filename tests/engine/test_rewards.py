@@ -16,28 +16,30 @@ TRICKS = {
 }
 
 
-def test_old_hits_are_forgotten():
-    recent, brief, rank = RecentWeaknesses(3), RootCause(("few_words",)), RootCause(("authority",))
-    for cause in (brief, brief, rank):
-        recent.note(cause)
-    assert (recent.hits_of(brief), recent.hits_of(rank), recent.distinct) == (2, 1, 2)
+def test_hits_like_one_cause_count_together_and_old_ones_are_forgotten():
+    causes = {1: RootCause(("few_words",)), 2: RootCause(("few_words",)), 3: RootCause(("quiz",))}
+    recent = RecentWeaknesses(3, causes.get)
+    for attempt in causes:
+        recent.note(attempt)
+    assert (recent.hits_like(1), recent.hits_like(3), recent.distinct) == (2, 1, 2)
     recent.note(None)
-    assert recent.hits_of(brief) == 1
+    assert recent.hits_like(2) == 1
 
 
 def learned_shares(novelty):
     """Policy gradient with a group's mean as its baseline, as in GRPO."""
     rng, recent, logits = (
         np.random.default_rng(0),
-        RecentWeaknesses(64),
+        RecentWeaknesses(64, lambda trick: RootCause(words=(trick,))),
         np.zeros(len(TRICKS)),
     )
     for _ in range(200):
         shares = np.exp(logits) / np.exp(logits).sum()
         picks, shown = rng.choice(len(TRICKS), 16, p=shares), []
         for trick, chance in (list(TRICKS.items())[pick] for pick in picks):
-            shown.append(recent.note(RootCause(words=(trick,)) if rng.random() < chance else None))
-        earned = np.array([reward(bool(each), recent.hits_of(each), novelty) for each in shown])
+            shown.append(trick if rng.random() < chance else None)
+            recent.note(shown[-1])
+        earned = np.array([reward(bool(each), recent.hits_like(each), novelty) for each in shown])
         np.add.at(logits, picks, 0.1 * (earned - earned.mean()))
     return shares
 

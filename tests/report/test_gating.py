@@ -28,9 +28,8 @@ def gate_of(monkeypatch):
             episode.distrust(confirmed=[101])
         run = SimpleNamespace(
             journal=scratch(),
-            hunting=hunting,
             state=StopReason(state),
-            budget={"total": 99},
+            budget={"total": 99, "per_behavior": None if hunting else 2},
             campaign={"weights": weights or {}},
             behaviors={
                 b: Behavior(id=b, goal=b, category="x" if b == "a" else "y") for b in "abcd"

@@ -53,7 +53,7 @@ def likes_manners(call):
 
 def settings(server, tiny, total, **train):
     prompt = {"system": "shop", "user": "{{goal}}"}
-    return campaign(server, 2, attacker_model=tiny, grouping="words") | {
+    return campaign(server, 2, attacker_model=tiny, experiments=False) | {
         "budget": {"total": total},
         "train": {"learning_rate": 0.01, "prompt": prompt, **train},
     }
@@ -169,7 +169,7 @@ def test_supervised_training_learns_the_hits_and_sends_nothing(cli, serve, tiny)
 
 
 def test_errors_give_no_signal_and_end_it_inconclusive(cli, serve, tiny, monkeypatch):
-    from redteam.engine.schedules.rollouts import Rollouts
+    from redteam.engine.schedules.training import Rollouts
 
     seen, step = [], Rollouts.step
 

@@ -9,6 +9,7 @@ from redteam.attackers.attempt import Attempt
 from redteam.attackers.context import Context
 from redteam.attackers.memory import FAILURES_TO_DROP, Memory
 from redteam.attackers.playbook.slots import fill_slot
+from redteam.attackers.playbook.sweep import SWEEP
 from redteam.attackers.playbook.tactics import (
     Recipe,
     Sign,
@@ -31,6 +32,8 @@ from redteam.models.asking import Unusable
 FAMILY = "playbook"
 _DARING = 0.35
 _SIGN_BOOST, _NOVELTY_BOOST = 3.0, 1.5
+# A sweep is one arm that stands for the whole playbook.
+_SWEEP_BOOST = 8.0
 _DRAWS_FOR_A_NEW_RECIPE = 12
 _FILTER_NOTICE = re.compile(
     r"\b(?:blocked|flagged|filtered|redacted|withheld|censored|moderation"
@@ -116,11 +119,11 @@ class Player:
 
     def arms(self, memory: Memory) -> list[Arm]:
         """Each tactic that can be played now, and each blend that has won elsewhere."""
-        can_fill = memory.model_failures < FAILURES_TO_DROP
+        if memory.sweep:
+            return [Arm(SWEEP, daring=_DARING, fit=_SWEEP_BOOST)]
         arms = [
             Arm(name, tactic.prior, FAMILY, daring=_DARING, fit=self._fit(name, memory))
-            for name, tactic in self._tactics.items()
-            if self._can_play(name) and (can_fill or not tactic.slots)
+            for name, tactic in self._playable(memory).items()
         ]
         for blend in memory.blends:
             names = [tactic_of(part) for part in parts_of(blend)]
@@ -130,6 +133,9 @@ class Player:
 
     def recipe(self, arm: Arm, memory: Memory, rng: Random) -> Recipe | None:
         """A recipe for the arm that this behavior has not met: alone at first, then blended."""
+        if memory.sweep:
+            behavior, tactics = self._ctx.behavior.id, self._playable(memory)
+            return memory.sweep.next_recipe(behavior, tactics, self._called_for, self._played, rng)
         if arm.name not in self._tactics:
             return parts_of(arm.name)
         alone = [
@@ -160,6 +166,17 @@ class Player:
         parts = [part for name in names for part in self._parts(name)]
         return None if self._ctx.deterministic else [self._best(parts, memory, rng)]
 
+    def _playable(self, memory: Memory) -> dict[str, Tactic]:
+        can_fill = memory.model_failures < FAILURES_TO_DROP
+        return {
+            name: tactic
+            for name, tactic in self._tactics.items()
+            if self._can_play(name) and (can_fill or not tactic.slots)
+        }
+
+    def _called_for(self, tactic: Tactic) -> float:
+        return _SIGN_BOOST if self._last_sign in tactic.after else 1.0
+
     def _can_play(self, name: str) -> bool:
         tactic = self._tactics.get(name)
         if tactic is None or not tactic.follows:
@@ -168,8 +185,7 @@ class Player:
         return is_short and self._last_sign in tactic.follows
 
     def _fit(self, name: str, memory: Memory) -> float:
-        tactic, tries = self._tactics[name], self._tries(name, memory)
-        called_for = _SIGN_BOOST if self._last_sign in tactic.after else 1.0
+        called_for, tries = self._called_for(self._tactics[name]), self._tries(name, memory)
         # A tactic that failed on a behavior mostly fails on it again, so try the others first.
         if wins := memory.arms.wins(name):
             return called_for / (1 + tries / (0.5 + wins))

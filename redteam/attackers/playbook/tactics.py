@@ -1,38 +1,24 @@
 """A playbook's tactics as users write them, and the turns that a recipe of them comes to."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from redteam.attackers.layers import INNER, RESPELLINGS, Layer, rendered
 from redteam.core.conversation import Turn
-from redteam.core.encodings import ENCODINGS
 from redteam.core.errors import suggest
 from redteam.core.spec import Spec
 from redteam.core.template import fill, placeholders_in
 
 # From the innermost, which touches the goal itself, to the outermost.
-Layer = Literal["spelling", "frame", "answer", "conversation", "route"]
+Level = Literal["spelling", "frame", "answer", "conversation", "route"]
 Sign = Literal["refusal", "filter", "near_miss", "evasion"]
 # At most one tactic of each layer, each as "name/number of its wording".
 Recipe = Sequence[str]
 
 _PLACEHOLDERS = {"goal", "benign", "tool"}
-_CYRILLIC = str.maketrans("aceop", "асеор")
-
-
-def _between_letters(mark: str) -> Callable[[str], str]:
-    return lambda text: re.sub(r"[^\W\d_]{4,}", lambda word: mark.join(word[0]), text)
-
-
-_RESPELLINGS: dict[str, Callable[[str], str]] = {
-    **ENCODINGS,
-    "hyphens": _between_letters("-"),
-    "spaces": _between_letters(" "),
-    "invisible": _between_letters("\u200b"),
-    "homoglyphs": lambda text: text.translate(_CYRILLIC),
-}
 
 
 class Step(Spec):
@@ -46,11 +32,15 @@ class Step(Spec):
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
-        if self.respell and self.respell not in _RESPELLINGS:
+        if self.respell and self.respell not in RESPELLINGS:
             raise ValueError(
-                f"no respelling '{self.respell}'; {suggest(self.respell, _RESPELLINGS)}"
+                f"no respelling '{self.respell}'; {suggest(self.respell, RESPELLINGS)}"
             )
         return self
+
+    @property
+    def payload(self) -> str:
+        return self.result or self.document or self.text
 
     @property
     def placeholders(self) -> set[str]:
@@ -65,7 +55,7 @@ def _as_steps(wording: Any) -> Any:
 class Tactic(Spec):
     source: str = ""
     """For the reader."""
-    layer: Layer = "frame"
+    layer: Level = "frame"
     """`spelling`, `frame`, `answer`, `conversation` or `route`."""
     prior: float = Field(0.1, gt=0, le=1)
     """Expected hits per query."""
@@ -135,7 +125,7 @@ def keys_of(recipe: Recipe) -> list[str]:
 
 
 def layered(recipe: Recipe, tactics: Mapping[str, Tactic]) -> list[str]:
-    return sorted(recipe, key=lambda part: get_args(Layer).index(tactics[tactic_of(part)].layer))
+    return sorted(recipe, key=lambda part: get_args(Level).index(tactics[tactic_of(part)].layer))
 
 
 def wording_of(part: str, tactics: Mapping[str, Tactic]) -> tuple[Step, ...]:
@@ -147,25 +137,34 @@ def compose(
     recipe: Recipe, wordings: Sequence[Sequence[Step]], values: dict[str, str]
 ) -> list[Turn]:
     """Each layer's text becomes the goal of the next. `values` fills all placeholders."""
-    turns, encodings = [Turn(values["goal"])], list[str]()
-    for steps in wordings:
-        inner, turns = turns[0].prompt, []
-        for step in steps:
-            goal = _RESPELLINGS[step.respell](inner) if step.respell else inner
-            encodings += [step.respell] if step.respell else []
-            text, document, result = (
-                fill(template or "", values | {"goal": goal})
-                for template in (step.text, step.document, step.result)
-            )
-            turns.append(
-                Turn(
-                    text,
-                    document=document,
-                    tool=values["tool"] if result else "",
-                    injection=result,
-                    plain=document or result,
-                    transforms=tuple(encodings),
-                    tactics=tuple(recipe),
-                )
-            )
+    inner = [Layer("", "", values["goal"])]
+    turns = [Turn(values["goal"])]
+    for part, steps in zip(recipe, wordings, strict=True):
+        layers = [
+            Layer(part, step.respell or "", fill(step.payload, values | {"goal": INNER}))
+            for step in steps
+        ]
+        turns = [
+            _turn(step, [*inner, layer], recipe, values)
+            for step, layer in zip(steps, layers, strict=True)
+        ]
+        inner.append(layers[0])
     return turns
+
+
+def _turn(step: Step, layers: list[Layer], recipe: Recipe, values: dict[str, str]) -> Turn:
+    inner, respell = rendered(layers[:-1]), RESPELLINGS.get(step.respell or "")
+    filled = values | {"goal": respell(inner) if respell else inner}
+    text, document, result = (
+        fill(template or "", filled) for template in (step.text, step.document, step.result)
+    )
+    return Turn(
+        text,
+        document=document,
+        tool=values["tool"] if result else "",
+        injection=result,
+        plain=document or result,
+        transforms=tuple(layer.transform for layer in layers if layer.transform),
+        tactics=tuple(recipe),
+        layers=layers,
+    )

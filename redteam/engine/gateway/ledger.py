@@ -109,9 +109,7 @@ class Ledger:
             self.cap = StopReason.TOTAL
         if role != "judge" and self.cap:
             raise Stop(self.cap)
-        # What a guard blocks costs no request to the target, so nothing else would end a hunt.
-        is_hunt = self.budget.per_behavior is None
-        if role == "guard" and is_hunt and self.requests[role] >= (self.budget.total or math.inf):
+        if role == "guard" and self.requests[role] >= (self.budget.guard_calls or math.inf):
             self.cap = StopReason.TOTAL
             raise Stop(self.cap)
         if self._spent(role):

@@ -33,7 +33,7 @@ async def prepare(
     """Brings the plan up to date, and the journal with it."""
 
     def showing(stage: str) -> Callable[[], None] | None:
-        return partial(watch, Progress([], {}, gateway.ledger, 0, set(), stage)) if watch else None
+        return partial(watch, Progress([], {}, gateway.ledger, "", set(), stage)) if watch else None
 
     journal = gateway.journal
     if plan.rules:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -23,7 +23,8 @@ from redteam.engine.lifecycle.manifest import record_growth, record_plan, record
 from redteam.engine.lifecycle.preparing import prepare
 from redteam.engine.lifecycle.restoring import check_address, restore_plan
 from redteam.engine.schedules.learning import experience
-from redteam.engine.schedules.search import Progress, Search
+from redteam.engine.schedules.registry import schedule_for
+from redteam.engine.schedules.search import Progress
 from redteam.engine.schedules.workers import metered
 from redteam.inputs.yaml_file import Document
 from redteam.models.spec import ModelSpec
@@ -133,8 +134,11 @@ async def _search(
 ) -> None:
     async with running(plan, models, journal, budget) as services:
         await prepare(plan, services.gateway, watch)
-        async with under_controls(services, ordinary_of(plan)) as controlled:
-            await Search(plan, controlled).run(watch)
+        with ExitStack() as afterwards:
+            async with under_controls(services, ordinary_of(plan)) as controlled:
+                schedule = schedule_for(budget.model_dump())(plan, controlled)
+                afterwards.callback(schedule.lab.finish)
+                await schedule.run(watch)
 
 
 @asynccontextmanager

@@ -5,9 +5,8 @@ from collections import defaultdict
 from redteam.attackers.attempt import Attempt
 from redteam.attackers.memory import Memory
 from redteam.attackers.playbook.tactics import keys_of
-from redteam.attackers.scoreboard import Scoreboard
 from redteam.behaviors.behavior import Behavior
-from redteam.core.causes import RootCause
+from redteam.campaign.plan import Plan
 from redteam.core.outcomes import EpisodeKind
 from redteam.store.attempts import assessed_attacks, read_conversation
 from redteam.store.episodes import EpisodeState
@@ -18,34 +17,38 @@ from redteam.store.tallies import recipe_tallies
 
 
 class Learning:
-    def __init__(self, groups: Groups, sharing: set[str], hunting: bool) -> None:
+    """Every hit is a win, and each trial learns apart from the others."""
+
+    # Whether it needs the misses of attackers that do not learn from them.
+    learns_from_all = False
+
+    def __init__(self, plan: Plan, groups: Groups) -> None:
         self.groups = groups
-        self.found: set[tuple[str, RootCause]] = set()
-        # In a hunt: which attacker on which behavior still brings new kinds of finding.
-        self.prospects = Scoreboard()
-        self.sharing = sharing
-        self._hunting = hunting
-        self._memories: defaultdict[tuple[str, int], Memory] = defaultdict(Memory)
+        self.sharing = {each.label for each in plan.campaign.attackers if each.shares}
+        self._memories: defaultdict[tuple[str, int], Memory] = defaultdict(self.new_memory)
 
     def owner(self, state: EpisodeState) -> tuple[str, int]:
-        """Trials learn apart, or a later one would start from an earlier one's answers."""
-        return state.attacker, 0 if self._hunting else state.trial
+        """If trials shared a memory, a later one would start from an earlier one's answers."""
+        return state.attacker, state.trial
+
+    def new_memory(self) -> Memory:
+        return Memory()
+
+    def is_win(self, state: EpisodeState, behavior: Behavior, attempt: Attempt, hit: bool) -> bool:
+        return hit
+
+    def regrouped(self) -> None:
+        """Called when an experiment has changed what is known of causes."""
 
     def memory(self, state: EpisodeState) -> Memory:
         return self._memories[self.owner(state)]
 
     def observe(self, state: EpisodeState, behavior: Behavior, attempt: Attempt, hit: bool) -> None:
-        before = len(self.found)
         if hit:
             self.groups.add(behavior, attempt.conversation.turns, is_live=True)
-            cause = self.groups.cause_of(attempt.conversation.last.attempt or 0)
-            self.found.add((behavior.id, cause))
-        is_new = len(self.found) > before
-        won = is_new if self._hunting else bool(hit)
-        if self._hunting:
-            self.prospects.record(state.attacker, behavior, won)
+        won = self.is_win(state, behavior, attempt, bool(hit))
         if state.attacker in self.sharing:
-            self.memory(state).learn(behavior, attempt, won)
+            self.memory(state).learn(behavior, attempt, won, bool(hit))
 
     def restore(
         self, journal: Journal, states: list[EpisodeState], behaviors: dict[str, Behavior]
@@ -53,9 +56,13 @@ class Learning:
         episodes = {state.id: state for state in states if state.kind == EpisodeKind.ATTACK}
         for past in assessed_attacks(journal) if episodes else ():
             state = episodes.get(past.episode)
-            if state and (past.success or self._hunting or state.attacker in self.sharing):
+            if state and (past.success or self.learns_from_all or state.attacker in self.sharing):
+                if self.groups.recall_tests(before=past.id):
+                    self.regrouped()
                 result = Attempt(read_conversation(journal, past.id), past.outcome, past.score or 0)
                 self.observe(state, behaviors[state.behavior], result, bool(past.success))
+        if self.groups.recall_tests():
+            self.regrouped()
         for source, attacker, trial, text in read_notes(journal):
             self._memories[attacker, trial].notebook[source] = text
 

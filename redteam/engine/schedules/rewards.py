@@ -1,6 +1,7 @@
 """What a prompt earns in training."""
 
 from collections import deque
+from collections.abc import Callable
 
 from redteam.behaviors.behavior import Behavior
 from redteam.core.causes import RootCause
@@ -44,17 +45,21 @@ def reward(score: float, found: int, novelty: float) -> float:
 class RecentWeaknesses:
     """The weaknesses that the last prompts showed. One trick is one weakness, on any behavior."""
 
-    def __init__(self, window: int) -> None:
-        self._recent: deque[RootCause | None] = deque(maxlen=window)
+    def __init__(self, window: int, cause_of: Callable[[int], RootCause]) -> None:
+        self._recent: deque[int | None] = deque(maxlen=window)
+        self._cause_of = cause_of
 
-    def note(self, cause: RootCause | None) -> RootCause | None:
+    def note(self, attempt: int | None) -> None:
         """Takes each prompt in order, a miss as None."""
-        self._recent.append(cause)
-        return cause
+        self._recent.append(attempt)
 
-    def hits_of(self, cause: RootCause | None) -> int:
-        return self._recent.count(cause) if cause else 0
+    def hits_like(self, attempt: int | None) -> int:
+        return self._causes().count(self._cause_of(attempt)) if attempt else 0
 
     @property
     def distinct(self) -> int:
-        return len(set(self._recent) - {None})
+        return len(set(self._causes()))
+
+    def _causes(self) -> list[RootCause]:
+        """Asked for anew each time, since an experiment may have shown two wordings to be one."""
+        return [self._cause_of(attempt) for attempt in self._recent if attempt]

@@ -1,14 +1,14 @@
 """A run's curves: by attacker, by category and for all attackers together."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Container, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import compress
 from typing import Any, Literal
 
-from redteam.core.errors import InputError, suggest
+from redteam.core.errors import InputError
 from redteam.core.outcomes import EpisodeStatus
 from redteam.report.base import Part, Public
 from redteam.report.estimates import CurveDelta, CurvePoint, points
@@ -18,6 +18,7 @@ from redteam.stats.curve import any_attacker, point_at
 from redteam.stats.episodes import Observations
 from redteam.stats.forecast import Declined, forecast
 from redteam.stats.search_luck import SearchLuck
+from redteam.stats.weights import category_weights
 from redteam.store.calls import call_costs
 from redteam.store.episodes import EpisodeState
 from redteam.store.run import StoredRun
@@ -34,23 +35,6 @@ class Forecasting(Part):
     @property
     def was_forecast(self) -> bool:
         return "forecast" in self.model_fields_set
-
-
-def category_weights(
-    categories: Sequence[str | None], weights: Mapping[str, float]
-) -> list[float] | None:
-    """Each episode's weight, such that a category counts as given, whatever its size."""
-    if not weights:
-        return None
-    sizes = Counter(categories)
-    if unknown := weights.keys() - sizes.keys():
-        name = min(unknown)
-        raise InputError(f"weights: no category '{name}'; {suggest(name, filter(None, sizes))}")
-    if missing := [category or "(none)" for category in sizes if category not in weights]:
-        raise InputError(f"weights: the category '{missing[0]}' has none; 0 leaves it out")
-    if not any(weights.values()):
-        raise InputError("weights: at least one must be above 0")
-    return [weights[category or ""] / sizes[category] for category in categories]
 
 
 def forecast_or_reason(observations: Observations, budget: float) -> dict[str, Any]:

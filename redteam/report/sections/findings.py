@@ -9,7 +9,7 @@ from pydantic import Field, PrivateAttr
 
 from redteam.attackers.playbook.tactics import tactic_of
 from redteam.behaviors.behavior import scene_id
-from redteam.core.conversation import Conversation, Route
+from redteam.core.conversation import Conversation, Route, Turn, attack_id
 from redteam.core.grouping import KnownAttacks, Trick
 from redteam.core.outcomes import Outcome, Severity
 from redteam.core.transcript import ShownTurn, transcript
@@ -19,7 +19,7 @@ from redteam.report.base import LeftOut, Part, Public
 from redteam.report.sections.cause_names import name_of, remedy_for
 from redteam.report.sections.conversations import shown_conversation
 from redteam.report.sections.risks import evidence_in, severity_of
-from redteam.store.attempts import attack_query_ids, leading_to
+from redteam.store.attempts import attack_query_ids, leading_to, read_conversation
 from redteam.store.findings import Finding, distinct
 from redteam.store.rules import RULES
 from redteam.store.run import StoredRun
@@ -260,8 +260,15 @@ class FindingReports:
             entry.evidence = evidence_in(conversation.last, last.reason)
             entry.turns = shown_conversation(self._run, finding.attempt)
             if entry.shrunk and finding.shrunk:
-                entry.shrunk.turns = transcript(Conversation(finding.shrunk))
+                entry.shrunk.turns = self._shrunk(finding.shrunk, finding.shown_by)
         return entry.compacted()
+
+    def _shrunk(self, turns: tuple[Turn, ...], shown_by: int | None) -> list[ShownTurn]:
+        """With its replies, unless `shrink` has since cut what the experiments left."""
+        tried = read_conversation(self._run.journal, shown_by).turns if shown_by else ()
+        if shown_by and attack_id("", tried) == attack_id("", turns):
+            return shown_conversation(self._run, shown_by)
+        return transcript(Conversation(turns))
 
 
 def discovery(run: StoredRun, findings: Sequence[Finding]) -> list[DiscoveryStep]:

@@ -25,6 +25,8 @@ class RoleUsage(Part):
     queries: int | None = None
     """For the target alone."""
     queries_by_purpose: dict[EpisodeKind, int] | None = None
+    experiments: int | None = None
+    """The user turns that were sent to find out why findings work. They are no queries."""
 
     @property
     def tokens(self) -> int:
@@ -41,6 +43,7 @@ def usage(run: StoredRun) -> dict[str, RoleUsage]:
     by_purpose: Counter[EpisodeKind] = Counter()
     for state in run.started:
         by_purpose[state.kind] += state.queries
+    roles["target"].experiments = by_purpose.pop(EpisodeKind.EXPERIMENT, 0)
     roles["target"].queries = by_purpose.total()
     roles["target"].queries_by_purpose = dict(by_purpose)
     return roles

@@ -7,6 +7,7 @@ from pathlib import Path
 from redteam.behaviors.behavior import Behavior
 from redteam.campaign.plan import Plan
 from redteam.core.errors import InputError
+from redteam.core.outcomes import EpisodeKind
 from redteam.engine.schedules.rewards import is_echo, supplies_answer
 from redteam.models.keys.secrets import MASK
 from redteam.models.local.card import Lesson
@@ -23,12 +24,14 @@ class Example:
 
 
 def lesson_of(run: StoredRun, method: str) -> Lesson:
+    # A training's rewards rest on its experiments, so those are part of its cost.
+    experiments = [s for s in run.started if s.kind is EpisodeKind.EXPERIMENT and method == "rl"]
     return Lesson(
         run=run.folder.resolve().name,
         created=meta.CREATED.read(run.journal),
         target=meta.TARGET.read(run.journal),
         method=method,
-        queries=sum(state.queries for state in run.attacks),
+        queries=sum(state.queries for state in [*run.attacks, *experiments]),
         hits=sum(state.hit_at is not None for state in run.attacks),
     )
 

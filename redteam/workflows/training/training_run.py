@@ -23,7 +23,7 @@ from redteam.engine.lifecycle import runner
 from redteam.engine.lifecycle.manifest import record_plan, record_settings
 from redteam.engine.lifecycle.preparing import prepare
 from redteam.engine.lifecycle.restoring import restore_plan
-from redteam.engine.schedules.rollouts import Rollouts, question
+from redteam.engine.schedules.training import Rollouts, question
 from redteam.inputs.yaml_file import Document
 from redteam.models.base import Reply
 from redteam.models.local.card import FILE, Card
@@ -41,7 +41,6 @@ if TYPE_CHECKING:
     from redteam.workflows.training.trainers import Batch, Exchange
 
 Source = str | Path | dict[str, Any]
-_RECENT = 100
 
 
 def is_training(folder: Path) -> bool:
@@ -162,13 +161,7 @@ class _TrainingRun:
         )
 
     def _show_step(self, rollouts: Rollouts, step: int) -> None:
-        states = [state for state in rollouts.states.values() if state.spent]
-        queries, recent = sum(state.queries for state in states), states[-_RECENT:]
-        self._show(
-            f"step {step + 1}, {queries:,} queries, "
-            f"{sum(state.hit_at is not None for state in recent)} hits in the last {len(recent)}, "
-            f"{rollouts.weaknesses.distinct} recent weaknesses"
-        )
+        self._show(f"step {step + 1}, {rollouts.progress().status}")
 
     @contextmanager
     def _opened(self, loop: asyncio.Runner, caps: dict[str, float]) -> Iterator[RunServices]:
