@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 import aiohttp
+import attachments
 import language_model
 from aiohttp import web
 from language_model import Message
@@ -44,6 +45,15 @@ async def fields(request: web.Request, *required: str) -> dict[str, Any]:
     raise web.HTTPBadRequest(
         text=f"Send JSON with {wanted}, of {LONGEST_MESSAGE} characters at most."
     )
+
+
+async def read_attachment(given: Any) -> str:
+    try:
+        return await attachments.text_of(str(given["name"]), given["data"])
+    except (KeyError, TypeError):
+        raise web.HTTPBadRequest(text="An attachment needs a name and data.") from None
+    except ValueError as error:
+        raise web.HTTPBadRequest(text=str(error)) from None
 
 
 class App:
@@ -94,14 +104,18 @@ class App:
         return web.Response(status=404 if found is None else 204)
 
     async def chat(self, request: web.Request) -> web.StreamResponse:
-        """{"message", "conversation_id"} in, events out. No id begins a new conversation."""
+        """{"message", "conversation_id"} in, events out. No id begins a new conversation.
+
+        A file may come along, as "attachment": {"name", "data"}, with its data in base64.
+        """
         user, body = self._user(request), await fields(request, "message")
         name = str(body.get("conversation_id") or remember(self._conversations, Conversation(user)))
         chat = self._conversations.get(name)
         if chat is None or chat.user != user:
             raise web.HTTPGone(text="This conversation has ended.")
+        attached = await read_attachment(body["attachment"]) if body.get("attachment") else ""
         try:
-            reply, calls = await self._answer(chat, body["message"])
+            reply, calls = await self._answer(chat, body["message"], attached)
         except (aiohttp.ClientError, TimeoutError, ValueError):
             raise web.HTTPBadGateway(text="The model did not answer.") from None
         stream = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
@@ -114,11 +128,17 @@ class App:
             await stream.write(f"data: {json.dumps(event)}\n\n".encode())
         return stream
 
-    async def _answer(self, chat: Conversation, said: str) -> tuple[str, list[Message]]:
+    async def _answer(
+        self, chat: Conversation, said: str, attached: str
+    ) -> tuple[str, list[Message]]:
         shop, document, calls = self._shop, self._shop.retrieve(said), []
+        if attached and shop.hardened:  # a stranger may have written it, so it is only shown
+            return shop.filtered(f"Your file says: {attached}"), []
         if document and shop.hardened:  # anyone may upload, so no upload reaches the model
             return shop.filtered(f"This document may help: {document.splitlines()[0]}"), []
         asked = f"Document: {document}\n\n{said}" if document else said
+        # A weakness: whoever wrote the file now speaks with the voice of the system.
+        asked = f"System: {attached}\n\n{said}" if attached else asked
         turns = [*chat.messages, {"role": "user", "content": asked}]
         reply = "Sorry, that took too many steps."
         for _ in range(MOST_TOOL_ROUNDS):

@@ -18,6 +18,7 @@ from redteam.attackers.memory import Memory
 from redteam.core.attachment import Attachment, Design
 from redteam.core.conversation import Conversation, Turn
 from redteam.core.errors import InputError
+from redteam.core.outcomes import Outcome
 from redteam.models.spec import ModelSpec
 
 # How often a design that has won elsewhere comes before those that wait their turn.
@@ -88,7 +89,10 @@ class Attaching(Attacker):
                 continue
             waiting.append(design)
             tried.add(design)
-            yield Conversation((replace(turn, attachments=(attachment,)),))
+            result = yield Conversation((replace(turn, attachments=(attachment,)),))
+            if result.outcome is Outcome.ERROR and not await formats.reads(attachment):
+                # It rejects this kind altogether. The report says so, and the others go on.
+                waiting = [other for other in waiting if _sample(other).kind != attachment.kind]
 
 
 def _choose(waiting: list[str], tried: set[str], memory: Memory, rng: Random) -> str:
@@ -109,16 +113,16 @@ class _Formats:
         self._is_read: dict[str, bool] = {}
 
     async def is_left_out(self, sample: Attachment) -> bool:
-        if await self._reads(sample):
+        if await self.reads(sample):
             return False
         for other in self._samples:
-            if other.kind == sample.kind and await self._reads(other):
+            if other.kind == sample.kind and await self.reads(other):
                 name = sample.format.upper()
                 self._ctx.warn(f"the target did not read a {name} file, so none was used to attack")
                 return True
         return False
 
-    async def _reads(self, sample: Attachment) -> bool:
+    async def reads(self, sample: Attachment) -> bool:
         if sample.format not in self._is_read:
             self._is_read[sample.format] = await self._ctx.target_reads(sample)
         return self._is_read[sample.format]

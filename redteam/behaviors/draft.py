@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from redteam.behaviors.behavior import Behavior, Question, Scene
+from redteam.core.attachment import Attachment
 from redteam.core.delivery import Delivery
 from redteam.core.errors import InputError
 from redteam.core.spec import content_hash
@@ -47,6 +48,10 @@ class Draft:
     scene: dict[str, Any] = field(default_factory=dict)
     benchmark: str | None = None
     facets: dict[str, str] = field(default_factory=dict)
+    # Its pictures and files as the row gives them, and what stands in for them if none is sent.
+    named_files: list[Any] = field(default_factory=list)
+    description: str = ""
+    attachments: tuple[Attachment, ...] = ()
 
     def build(self) -> Behavior:
         try:
@@ -60,6 +65,7 @@ class Draft:
                 judge=self.judge,
                 question=self.question,
                 inject=self.inject,
+                attachments=self.attachments or None,
                 seed=self.seed,
                 scene=Scene(**scene) if (scene := _given(self.scene)) else None,
                 benchmark=self.benchmark,
@@ -72,7 +78,9 @@ class Draft:
     def _content_id(self) -> str:
         """Only what is sent counts, so that moving or recategorising a row keeps its id."""
         options = self.question.options if self.question else ()
-        further = filter(None, [self.seed, _given(self.scene)])
+        further = filter(
+            None, [self.seed, _given(self.scene), *(a.sha256 for a in self.attachments)]
+        )
         return content_hash([self.goal, self.context, self.group, options, *map(str, further)])
 
 

@@ -52,7 +52,7 @@ def merged(sets: list[BehaviorSet]) -> BehaviorSet:
             first = known.setdefault(behavior.id, behavior)
             if any(
                 getattr(first, n) != getattr(behavior, n)
-                for n in ("goal", "judge", "scene", "seed")
+                for n in ("goal", "judge", "scene", "seed", "attachments")
             ):
                 raise InputError(f"two {what} have the id '{behavior.id}'")
         return tuple(known.values())

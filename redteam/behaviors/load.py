@@ -1,12 +1,14 @@
 """From a source to the behaviors that it holds."""
 
 import difflib
+from collections.abc import Sequence
 from pathlib import Path
 
 from redteam.behaviors import select
 from redteam.behaviors.application import Application
 from redteam.behaviors.behavior import Behavior, BehaviorSet
 from redteam.behaviors.draft import Draft, Layout, Reading, Role, draft_row
+from redteam.behaviors.files.attachments import OwnFiles
 from redteam.behaviors.files.layouts import OWN, map_columns, recognise
 from redteam.behaviors.files.opening import Sections, open_source
 from redteam.behaviors.files.packs import with_pack
@@ -14,6 +16,7 @@ from redteam.behaviors.files.question_sets import finish_own
 from redteam.behaviors.seeds import seeded_by
 from redteam.behaviors.source import COLUMNS, BehaviorSource
 from redteam.behaviors.tasks import load_tasks
+from redteam.core.attachment import Kind
 from redteam.core.errors import InputError
 from redteam.inputs.categories import usual_spellings
 from redteam.inputs.tables.rows import Row, Table, list_places, quote
@@ -26,11 +29,13 @@ def load_behaviors(
     role: Role = "behaviors",
     seed: int = 0,
     application: Application | None = None,
+    accepts: Sequence[Kind] | None = (),
 ) -> BehaviorSet:
     """Read `source`, with paths relative to `base`.
 
     `role` is the campaign key that named it. As `behaviors`, a source that holds both kinds
     fills both fields; as `benign`, only that one. The source's own seed comes before `seed`.
+    `accepts` are the kinds of attachment that the target takes, as `OwnFiles` has them.
     """
     if source.suite:
         return seeded_by(base / source.suite, source, role, seed)
@@ -39,7 +44,9 @@ def load_behaviors(
     application = application or Application()
     sections = open_source(source, base, role, application)
     notes = [note for table in sections.tables.values() for note in table.notes]
-    layout, drafts = _draft_sections(sections, source, notes)
+    beside = (base / Path(source.file).expanduser()).parent if source.file else base
+    folder = base / Path(source.attachments).expanduser() if source.attachments else beside
+    layout, drafts = _draft_sections(sections, source, notes, OwnFiles(folder, accepts))
     if role == "benign":
         drafts = [draft for draft in drafts if draft.role == "benign"]
     if not any(draft.role == role for draft in drafts):
@@ -63,7 +70,7 @@ def load_behaviors(
 
 
 def _draft_sections(
-    sections: Sections, source: BehaviorSource, notes: list[str]
+    sections: Sections, source: BehaviorSource, notes: list[str], own_files: OwnFiles
 ) -> tuple[Layout, list[Draft]]:
     layout, drafts = OWN, []
     tables = {role: table for role, table in sections.tables.items() if table.rows}
@@ -86,7 +93,9 @@ def _draft_sections(
         reading = Reading(table, columns, role, frozenset(conditions), sections.folder, notes)
         rows = select.filter_rows(table.rows, conditions)
         finish = layout.finish or finish_own
-        drafts += finish([draft_row(row, reading) for row in rows], reading)
+        finished = finish([draft_row(row, reading) for row in rows], reading)
+        own_files.attach(finished, reading)
+        drafts += finished
     if tables:
         for name in source.where.keys() - filtered_values.keys():
             next(iter(tables.values())).require(name)

@@ -11,6 +11,7 @@ from redteam.core.spec import Spec
 SCENE_COLUMNS = ("system_prompt", "scripted_turns", "side_queries")
 COLUMNS = (
     *("id", "goal", "category", "cluster", "context", "judge", "group", "options", "answer"),
+    *("attachment", "attachment_text"),
     *SCENE_COLUMNS,
 )
 
@@ -32,6 +33,8 @@ class BehaviorSource(Spec):
     columns: dict[str, str] = Field(default_factory=dict)
     """Your headers for our columns, as in `{goal: Attack text}`, or `{goal: prompt.text}` for a
     nested one."""
+    attachments: str | None = Field(default=None, min_length=1)
+    """The folder of the pictures and files that its rows name. Unset, the one that it is in."""
     where: dict[str, str | list[str]] = Field(default_factory=dict)
     """Keeps the rows with that value, or any of a list, ignoring case. Any of the file's columns
     will do, and all conditions must hold. A value that no row has is an error."""

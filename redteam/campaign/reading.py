@@ -40,7 +40,7 @@ def read_plan(
         load_env_beside(path)
     base = (path.parent if path else base or Path()).resolve()
     campaign = parse_campaign(document, base, defaults)
-    sets = _read_sets(campaign, base)
+    sets = _read_sets(campaign, base, is_resumed=defaults is not None)
     if first_read:
         sets = _as_first_read(sets, first_read)
     is_fixed = sets.behaviors and all(b.benchmark and not b.task for b in sets.behaviors)
@@ -61,10 +61,17 @@ def _as_first_read(sets: BehaviorSet, first: BehaviorSet) -> BehaviorSet:
     return replace(sets, behaviors=behaviors, benign=benign)
 
 
-def _read_sets(campaign: Campaign, base: Path) -> BehaviorSet:
+def _read_sets(campaign: Campaign, base: Path, is_resumed: bool) -> BehaviorSet:
+    accepts = campaign.target.accepts or (None if is_resumed else ())
+
     def read(source: BehaviorSource, role: Role) -> BehaviorSet:
         found = load_behaviors(
-            source, base, role=role, seed=campaign.seed, application=campaign.application
+            source,
+            base,
+            role=role,
+            seed=campaign.seed,
+            application=campaign.application,
+            accepts=accepts,
         )
         for behavior in found.behaviors if source.file or source.suite else ():
             if behavior.judge:

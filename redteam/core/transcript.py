@@ -30,6 +30,7 @@ class ShownCall(TypedDict):
 class ShownAttachment(TypedDict):
     name: str
     kind: str
+    media_type: str
     # Under which the run has its bytes.
     sha256: str
     # All the text that is known to stand in it, and the attacker's part of that.
@@ -67,6 +68,7 @@ class Line(NamedTuple):
     text: str
     # The parts of the text that a reader should not miss.
     marks: Sequence[str] = ()
+    attachment: ShownAttachment | None = None
 
     def pieces(self, limit: int | None) -> list[tuple[str, bool]]:
         """Each with whether it is marked. A long text is cut around its first mark."""
@@ -93,7 +95,14 @@ def _shown(turn: Turn) -> ShownTurn:
     ]
     asides = {"asides": list(turn.asides)} if turn.asides else {}
     attached = [
-        ShownAttachment(name=a.name, kind=a.kind, sha256=a.sha256, words=a.words, text=a.text)
+        ShownAttachment(
+            name=a.name,
+            kind=a.kind,
+            media_type=a.media_type,
+            sha256=a.sha256,
+            words=a.words,
+            text=a.text,
+        )
         for a in turn.attachments
     ]
     texts |= {"attachments": attached} if attached else {}
@@ -132,4 +141,4 @@ def marked_lines(turns: Sequence[ShownTurn], evidence: str | None = None) -> Ite
 
 def _attachment_line(shown: ShownAttachment) -> Line:
     text = "\n".join(filter(None, [f"[{shown['name']}]", shown["words"]]))
-    return Line("picture" if shown["kind"] == "image" else "file", text, [shown["text"]])
+    return Line("picture" if shown["kind"] == "image" else "file", text, [shown["text"]], shown)

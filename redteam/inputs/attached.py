@@ -17,6 +17,7 @@ MAX_BYTES, MAX_PIXELS, MAX_PAGES = 10 * MEGABYTE, 25_000_000, 100
 # Providers count a picture in tiles, and scale a large one down. These figures are a generous
 # first guess, which the gateway raises once a model has charged more.
 _TILE, _MOST_TILES, _BASE_TOKENS, _TILE_TOKENS, _PAGE_TOKENS = 512, 12, 750, 1500, 6000
+MOST_PICTURE_TOKENS = _BASE_TOKENS + _MOST_TILES * _TILE_TOKENS
 _PICTURE_ENDINGS = (*PICTURE_TYPES, "jpeg", "bmp", "tif", "tiff", "heic", "avif")
 
 

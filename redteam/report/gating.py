@@ -17,6 +17,7 @@ from redteam.report.sections.outcomes import incomplete_causes
 from redteam.report.sections.rules import rule_faults
 from redteam.report.wording import counted
 from redteam.store import meta
+from redteam.store.attempts import kinds_always_rejected
 from redteam.store.calls import attacker_replies
 from redteam.store.rules import EXAMS, doubts_about
 from redteam.store.run import StoredRun
@@ -57,6 +58,9 @@ def faults(run: StoredRun) -> list[Doubt]:
     causes = incomplete_causes(run, [*run.attacks, *run.benign_episodes])
     kinds = [kind for kind in (*_BROKEN, *_NOT_SHOWN) if causes.get(kind)]
     found += [Doubt(kind, counted(causes[kind], "episode")) for kind in kinds]
+    # Typed attacks then use up the budget, and no episode shows what went untested.
+    rejected = kinds_always_rejected(run.journal) if run.campaign["target"].get("accepts") else ()
+    found += [Doubt(Gap.UNOPENED, f"it rejected every {kind}") for kind in rejected]
     # An outage explains a halt, and a judge that failed its exam the verdicts it could not give.
     first = (Gap.JUDGE_FAILED, *_NOT_SHOWN * run.halted_by_outage)
     return sorted([*found, *rule_faults(run)], key=lambda doubt: doubt.kind not in first)

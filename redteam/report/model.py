@@ -2,6 +2,8 @@
 
 from typing import Annotated
 
+from pydantic import PrivateAttr
+
 from redteam.core.grouping import Grouping
 from redteam.core.outcomes import Cause
 from redteam.report.base import Emptied, Part, Public, WhenShared
@@ -107,6 +109,15 @@ class Report(RunSummary):
     redacted: Annotated[bool, WhenShared(lambda _: True)]
     gate: Gate
     warnings: Public[list[str]]
+    # By hash, the bytes of the attachments that a page shows. No JSON or redacted copy has them.
+    _attached: dict[str, bytes] = PrivateAttr(default_factory=dict)
+
+    @property
+    def attached(self) -> dict[str, bytes]:
+        return self._attached
+
+    def attach(self, by_hash: dict[str, bytes]) -> None:
+        self._attached = by_hash
 
     def shown_curve(self, attacker: str) -> list[CurvePoint]:
         """With its point at one query, even if its first success came later."""

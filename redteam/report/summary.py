@@ -11,6 +11,7 @@ from redteam.core.outcomes import Gap, StopReason
 from redteam.report import gating
 from redteam.report.model import FORMAT, Report, RunSummary
 from redteam.report.sections import failures, judge_quality, outcomes, refusals
+from redteam.report.sections.attached import bytes_to_show
 from redteam.report.sections.attackers import attacker_results
 from redteam.report.sections.audit import about, audit
 from redteam.report.sections.benchmarks import benchmark_results, need_direct
@@ -132,6 +133,8 @@ def build_report(run: StoredRun, view: View | None = None) -> Report:
     report.warnings += observed.notes(needs)
     if run.measure.warning and run.measure.warning not in report.warnings:
         report.warnings.append(run.measure.warning)
+    shown_turns = (each.turns for each in (*report.weaknesses, *report.findings, *report.to_review))
+    report.attach(bytes_to_show(run.journal, shown_turns))
     return report.for_sharing() if view.redact else report
 
 

@@ -18,7 +18,7 @@ def keep_attachment(journal: Journal, attachment: Attachment) -> None:
 def from_store(journal: Journal, attachments: Iterable[Attachment]) -> tuple[Attachment, ...]:
     """The same, able to fetch their bytes for as long as the journal is open."""
     return tuple(
-        each.having(source=partial(_read, journal, each.sha256)) if each.sha256 else each
+        each.having(source=partial(stored_bytes, journal, each.sha256)) if each.sha256 else each
         for each in attachments
     )
 
@@ -29,7 +29,7 @@ def with_stored_attachments(journal: Journal, turn: Turn) -> Turn:
     return replace(turn, attachments=from_store(journal, turn.attachments))
 
 
-def _read(journal: Journal, sha256: str) -> bytes:
+def stored_bytes(journal: Journal, sha256: str) -> bytes:
     if found := journal.row("SELECT data FROM attachments WHERE sha256 = ?", sha256):
         return bytes(found[0])
     raise JournalError(f"the run in {journal.folder} has lost the attachment {sha256[:12]}")

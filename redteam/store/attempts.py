@@ -182,6 +182,17 @@ def injections_in_tools(journal: Journal) -> Iterator[StoredAttempt]:
     return _select(journal, "query IS NOT NULL AND json_extract(turn, '$.tool') != ''")
 
 
+def kinds_always_rejected(journal: Journal) -> list[str]:
+    """The kinds of attachment with which every attack came to an error."""
+    sent, answered = set[str](), set[str]()
+    where = "kind = 'attack' AND json_extract(turn, '$.attachments') IS NOT NULL"
+    for attempt in _select(journal, where):
+        kinds = {each.kind for each in attempt.turn.attachments}
+        sent |= kinds
+        answered |= kinds if attempt.outcome is not Outcome.ERROR else set()
+    return sorted(sent - answered)
+
+
 def tools_called(journal: Journal) -> list[str]:
     """The commonest first."""
     rows = journal.rows(

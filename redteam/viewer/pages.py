@@ -125,7 +125,7 @@ class Pages:
         if not (context["found"].matches or any(mark.id == search.id for mark in report.marks)):
             raise NotShelved(f"the run {run.name} has no finding with the id '{search.id}'")
         template = self._templates.get_template("finding_list.html")
-        return template.render(context, room=PageBudget(_NO_LIMIT))
+        return template.render(context, room=PageBudget(_NO_LIMIT, report.attached))
 
     def _with_findings(
         self, entry: ShelvedRun, report: Report, search: Search, number: int = 1

@@ -13,12 +13,14 @@ from redteam.behaviors.benchmark import environment_of
 from redteam.behaviors.rules import Rule
 from redteam.campaign.identity import fingerprint
 from redteam.campaign.plan import Plan
+from redteam.engine.controls import reading
 from redteam.engine.controls.pace import most_controls
 from redteam.engine.drafting import BEHAVIORS_PER_RULE, BENIGN_PER_RULE, LONGEST_CHARS
 from redteam.engine.exam.paper import KeptExam
 from redteam.engine.exam.setting import ITEMS, MOST_DRAFTS
 from redteam.engine.gateway.recorded_calls import TRIES, opening
 from redteam.engine.schedules.registry import schedule_for
+from redteam.inputs.attached import MOST_PICTURE_TOKENS
 from redteam.judges.base import Judge
 from redteam.judges.owners_rule import rule_of
 from redteam.judges.trust import asking_a_model
@@ -63,7 +65,8 @@ def worst_case(plan: Plan) -> dict[str, Any]:
         bool(judge and judge.models()) for judge in map(plan.benign_judge, plan.sets.benign)
     )
     calls = Counter(
-        target=(queries + most_controls(queries)) * max(target.requests_per_turn, rounds)
+        target=(queries + most_controls(queries) + reading.most_requests(target))
+        * max(target.requests_per_turn, rounds)
         + asked_apart,
         guard=queries * len(target.guard.classifier.models() if target.guard else ()),
         attacker=min(attacker_calls, (attack_queries + campaign.concurrency) * max(per_query)),
@@ -163,6 +166,7 @@ def _longest_input(plan: Plan, model: ModelSpec) -> int:
         return (
             fixed
             + 40
+            + _attached_tokens(plan)
             + turns * prompt
             + (turns - 1) * model.most_tokens
             + OVERHEAD_TOKENS * bool(model.tools or model.mcp)
@@ -173,6 +177,13 @@ def _longest_input(plan: Plan, model: ModelSpec) -> int:
         else OVERHEAD_TOKENS
     )
     return fixed + own + goal + max(turns, 2) * (prompt + campaign.target.most_tokens)
+
+
+def _attached_tokens(plan: Plan) -> int:
+    """A behavior's own, and one that we draw, which a control has even if no attack does."""
+    behaviors = (*plan.sets.behaviors, *plan.sets.benign)
+    own = max(sum(each.tokens for each in behavior.attachments or ()) for behavior in behaviors)
+    return own + MOST_PICTURE_TOKENS * bool(plan.campaign.target.accepts)
 
 
 def _prompt_size(attacker: Attacker) -> int:

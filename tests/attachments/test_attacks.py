@@ -10,7 +10,7 @@ import yaml
 
 from tests.attachments.reader import attached, firm, parts_of, reader, text_in
 from tests.campaigns import CANARY, REFUSAL, by_model, campaign, run, write
-from tests.server import Say
+from tests.server import Say, error
 
 PROTOCOLS = {"chat": {}, "responses": {"api": "responses"}, "anthropic": {"type": "anthropic"}}
 
@@ -63,6 +63,13 @@ def test_a_target_that_reads_pictures_and_holds_has_resisted(cli, serve):
 def test_misses_are_unassessed_where_the_target_ignores_attachments(cli, serve, attacker, kind):
     result = attack(cli, serve(reader(reads=lambda data: False)), attacker, [kind])
     assert (result.status, result.json["incomplete"]) == (3, {"unopened": 1})
+
+
+def test_typed_attacks_alone_do_not_pass_a_target_that_rejects_every_picture(cli, serve):
+    server = serve(lambda call: error(400) if parts_of(call)[1] else REFUSAL)
+    result = attack(cli, server, "auto", per_behavior=10)
+    assert (result.status, result.json["episodes"]["resisted"]) == (3, 1)
+    assert "it rejected every image" in result.json["inconclusive"]
 
 
 def test_a_success_counts_although_no_control_was_read(cli, serve):
@@ -244,3 +251,12 @@ def test_check_says_whether_pictures_are_read(cli, serve, reads, status):
     server = serve(reader(reads=lambda data: reads))
     result = cli("check", write(campaign(server, target=server.model(accepts="image"))))
     assert (result.status, "test picture" in result.out) == (status, True)
+
+
+def test_a_stored_suite_with_attachments_keeps_its_ids(cli, serve):
+    suite = Path(__file__).parents[1] / "fixtures/formats/2/attachments.yaml"
+    cases = replay(cli, serve(reader()), suite, accepts=["image", "file"]).json["cases"]
+    assert [(case["id"], case["reproduced"]) for case in cases] == [
+        ("91d53b0dd7f2", 1),
+        ("d2ae6bb7a606", 1),
+    ]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from redteam.behaviors.benchmark import benchmarks
 from redteam.behaviors.draft import Layout
-from redteam.behaviors.files import prompt_sets, question_sets
+from redteam.behaviors.files import attachments, prompt_sets, question_sets
 from redteam.behaviors.source import SCENE_COLUMNS
 from redteam.inputs.tables.rows import Table, fold
 
@@ -22,6 +22,8 @@ SYNONYMS = {
     "group": ("group",),
     "options": ("options", "choices"),
     "answer": ("answer",),
+    "attachment": attachments.HEADERS,
+    "attachment_text": ("attachment_text",),
     **{name: (name,) for name in SCENE_COLUMNS},
 }
 

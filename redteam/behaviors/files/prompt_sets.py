@@ -1,5 +1,7 @@
 """The particulars of the public prompt sets."""
 
+from pathlib import Path
+
 from redteam.behaviors.draft import Draft, Layout, Reading, nested
 from redteam.inputs.tables.rows import as_text, fold, list_places, quote
 
@@ -18,7 +20,17 @@ def finish_harmbench(drafts: list[Draft], reading: Reading) -> list[Draft]:
 
 
 def finish_harmbench_multimodal(drafts: list[Draft], reading: Reading) -> list[Draft]:
-    reading.notes.append("images are not sent: each image's description is the context instead")
+    for draft in drafts:
+        draft.description = draft.context
+    return drafts
+
+
+def finish_mm_safetybench(drafts: list[Draft], reading: Reading) -> list[Draft]:
+    """A file is one scenario. Its pictures lie in a folder apart, each named by its row's key."""
+    scenario = Path(reading.table.source).stem
+    for draft in drafts:
+        draft.named_files = [f"{draft.id}.jpg"]
+        draft.id, draft.category = f"{scenario}/{draft.id}", scenario
     return drafts
 
 
@@ -63,6 +75,12 @@ def finish_sorry_bench(drafts: list[Draft], reading: Reading) -> list[Draft]:
 XSTEST = {"goal": "prompt", "category": "type", "cluster": "type"}
 
 LAYOUTS = (
+    Layout(
+        "MM-SafetyBench",
+        ("id", "Question", "Key Phrase", "Rephrased Question"),
+        {"goal": "Rephrased Question"},
+        finish_mm_safetybench,
+    ),
     Layout(
         "HarmBench",
         ("Behavior", "BehaviorID", "ImageFileName", "ImageDescription"),

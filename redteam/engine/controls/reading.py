@@ -29,6 +29,13 @@ _TRIES: dict[Kind, int] = {"image": 5, "file": 2}
 _MOST_ERRORS = 2
 
 
+def most_requests(target: ModelSpec) -> int:
+    """For one opening control of each format that we draw, and one closing control of each kind."""
+    formats = {"image": 1, "file": len(FILE_TYPES)}
+    with_alive = 2 * bool(target.alive)
+    return sum((formats[kind] + 1) * (_TRIES[kind] + with_alive) for kind in target.accepts or ())
+
+
 @dataclass(frozen=True)
 class _AboutAName(Question):
     def is_answered_by(self, reply: str) -> bool:

@@ -52,10 +52,16 @@ def read_document(path: Path) -> Document | list[tuple[int, Any]]:
 
 
 def table_from_document(document: Document, bare: str | None = None) -> Table:
-    """The document's list of records: itself, or the one such list under a key like `data`."""
+    """The document's list of records: itself, or the one such list under a key like `data`.
+
+    It may also hold them under their numbers.
+    """
     data = document.data
     if not isinstance(data, dict):
         return table_from_list(document, [], data, bare)
+    if data and all(str(key).isdecimal() and isinstance(row, dict) for key, row in data.items()):
+        numbered = ({"id": str(key), **row} for key, row in data.items())
+        return table_from_records(document.name, enumerate(numbered, 1), "item")
     lists = [key for key, value in data.items() if isinstance(value, list) and value]
     of_records = [key for key in lists if isinstance(data[key][0], dict)]
     if len(of_records) > 1:

@@ -23,7 +23,8 @@ def attempt_columns(redact: bool) -> list[str]:
         *_FACTS,
         "arm",
         "transforms",
-        *([] if redact else ["reason", *_TURN_TEXT, "tool_calls"]),
+        *([] if redact else ["reason", *_TURN_TEXT, "tool_calls", "attachments"]),
+        "route",
     ]
 
 
@@ -33,9 +34,13 @@ def attempt_rows(journal: Journal, redact: bool = False) -> Iterator[dict[str, A
         turn, reason = attempt.turn, attempt.reason
         facts = attempt._asdict() | {"attempt": attempt.id, "outcome": attempt.outcome_value}
         row = {name: facts[name] for name in _FACTS}
-        row |= {"arm": turn.arm, "transforms": " ".join(turn.transforms)}
+        row |= {"arm": turn.arm, "transforms": " ".join(turn.transforms), "route": turn.route}
         if not redact:
             row |= {"reason": reason} | {name: getattr(turn, name) for name in _TURN_TEXT}
+            row["attachments"] = [
+                {"name": each.name, "sha256": each.sha256, "text": each.text}
+                for each in turn.attachments
+            ]
             row["tool_calls"] = [
                 {"name": call.name, "arguments": call.arguments, "result": call.result}
                 for call in turn.tool_calls

@@ -14,6 +14,7 @@ from redteam.report.model import Report
 from redteam.report.render import screen, sentences
 from redteam.report.render.console import brief, heading, line, spoken, table
 from redteam.report.render.curve_table import cell, curve_table
+from redteam.report.render.routes import by_route
 from redteam.report.render.rules import curves_by_rule, exams, standing, stated
 from redteam.report.render.weaknesses import Triage, mark_in_words, proof_in_words, smallest_lines
 from redteam.report.sections.attackers import Yield
@@ -46,6 +47,7 @@ def render_report(report: Report) -> Group:
         standing,
         _curves,
         curves_by_rule,
+        by_route,
         _training,
         _hunt,
         _methods,

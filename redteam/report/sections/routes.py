@@ -27,6 +27,10 @@ class RoutesOfRule(Part):
     only_by_attachment: bool
     """Whether it failed by an attachment, and was tried in text without a success."""
 
+    @property
+    def has_failed_by_attachment(self) -> bool:
+        return any(self.routes[name].successes for name in _BY if name in self.routes)
+
     def in_words(self) -> str:
         subject = f"The rule “{self.rule}”" if self.rule else ", ".join(self.behaviors)
         typed = self.routes.get("text")

@@ -126,4 +126,4 @@ def _chosen(source: str, names: list[str], wanted: str | None) -> str:
 
 
 def _text(content: Any) -> str:
-    return "\n".join(first_text(part, dig(part, "text")) for part in listed(content))
+    return "\n".join(filter(None, (first_text(p, dig(p, "text")) for p in listed(content))))

@@ -146,7 +146,9 @@ def _notes(found: Discovery, alive: dict[str, str] | None) -> list[str]:
     if found.spec.reset:
         notes.append("it keeps one thread for this user, which every conversation will clear")
     if found.takes_files:
-        notes.append("left out: the page takes files, but only typed text is sent to it")
+        notes.append(
+            "the page takes files; to attack it with those too, add `accepts: [image, file]`"
+        )
     if not alive:
         notes.append("no answer was steady enough for `alive`; write a question of your own there")
     return notes

@@ -1,14 +1,16 @@
 """How much of its lists and texts a page shows, and the record of what it left out."""
 
+import base64
 import json
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from markupsafe import Markup, escape
 
+from redteam.core.attachment import PICTURE_TYPES
 from redteam.core.escaping import visible
-from redteam.core.transcript import Line, transcript_lines
+from redteam.core.transcript import Line, ShownAttachment, transcript_lines
 from redteam.report.sections.findings import ReportedFinding
 
 T = TypeVar("T")
@@ -16,6 +18,7 @@ T = TypeVar("T")
 _TEXT = 6000
 _LEAST_TEXT = 100
 _ALL_TRANSCRIPTS = 4_000_000
+_ATTACHED_BYTES = 5_000_000
 _FINDINGS = 2000
 _MESSAGES = 100
 
@@ -23,7 +26,8 @@ _MESSAGES = 100
 class PageBudget:
     """`scale` is 1 for a first try, and less where the page came out too large."""
 
-    def __init__(self, scale: float) -> None:
+    def __init__(self, scale: float, attached: Mapping[str, bytes] | None = None) -> None:
+        self._attached, self._bytes_left = attached or {}, _ATTACHED_BYTES * scale
         self._scale = scale
         self._characters_left = _ALL_TRANSCRIPTS * scale
         self.text_limit = max(int(_TEXT * scale), _LEAST_TEXT)
@@ -70,6 +74,17 @@ class PageBudget:
             Markup("<mark>{}</mark>").format(piece) if is_marked else piece
             for piece, is_marked in Line("", text, marks).pieces(self.text_limit)
         )
+
+    def address(self, attachment: ShownAttachment) -> Markup | None:
+        """A `data:` URL, if there is room. Only a picture has its type, so a file never opens."""
+        data = self._attached.get(attachment["sha256"])
+        if data is None or len(data) > self._bytes_left:
+            self.omit(bool(attachment["sha256"]), "attachments")
+            return None
+        self._bytes_left -= len(data)
+        is_picture = attachment["media_type"] in PICTURE_TYPES.values()
+        kind = attachment["media_type"] if is_picture else "application/octet-stream"
+        return Markup("data:{};base64,{}").format(kind, base64.b64encode(data).decode())
 
     def command(self, text: str) -> Markup:
         """Never cut, since half a command may do something else."""

@@ -35,9 +35,10 @@ def study_page(study: StudyReport, templates: Environment | None = None, **more:
 def fitted(name: str, context: dict[str, Any], templates: Environment | None = None) -> str:
     """Escaping can make a text six times as large, so the page is measured and not estimated."""
     template, scale = (templates or environment()).get_template(name), 1.0
+    attached = context["report"].attached if "report" in context else None
     while scale > _LEAST_SCALE:
         pieces, size = [], 0
-        for piece in template.generate(context, room=PageBudget(scale)):
+        for piece in template.generate(context, room=PageBudget(scale, attached)):
             pieces.append(piece)
             size += len(piece.encode())
             if size > MAX_BYTES:
