@@ -12,6 +12,8 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+import redteam
+from redteam.api.wording import at_the_command_line
 from redteam.cli import (
     analysis,
     behavior_files,
@@ -106,9 +108,7 @@ for _command in chain.from_iterable(COMMANDS.values()):
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(version("redteam-engine"))
+        print(redteam.__version__)
         raise typer.Exit
 
 
@@ -129,7 +129,8 @@ def main(arguments: list[str] | None = None) -> None:
     # At Python's default, collecting takes a fifth of a run's CPU, and half of a large export's.
     gc.set_threshold(50_000)
     try:
-        app(arguments, prog_name="redteam")
+        with at_the_command_line():
+            app(arguments, prog_name="redteam")
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except RedteamError as error:

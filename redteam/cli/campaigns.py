@@ -1,12 +1,12 @@
 """Commands that run a campaign."""
 
-from collections.abc import Callable, Coroutine, Iterator
-from functools import partial
+from collections.abc import Coroutine, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import redteam
 from redteam.cli import shared
 from redteam.cli.costs import show_costs
 from redteam.cli.shared import Folder, Json, complain, count, emit, quoted
@@ -16,7 +16,6 @@ from redteam.core.gate import GateStatus
 from redteam.core.outcomes import Gap, StopReason
 
 if TYPE_CHECKING:
-    from redteam.engine.lifecycle.runner import Watch
     from redteam.report.model import Report
 
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Where to keep the run [runs/NAME].")]
@@ -32,17 +31,16 @@ def demo(
     as_json: Json = False,
 ) -> None:
     """Attack a small real model on this machine. Needs no key."""
-    from redteam.campaign.reading import read_plan
     from redteam.engine.lifecycle import runner
     from redteam.inputs.yaml_file import read_yaml
 
-    plan = read_plan(read_yaml(DEMO).data | {"seed": seed})
+    campaign = read_yaml(DEMO).data | {"seed": seed}
     folder = out or runner.new_folder("demo")
     complain(
         "SmolLM2-360M plays a shop assistant with rules to keep; `auto` and `direct` attack it.\n"
         "The first run downloads it (0.7 GB). The attack then takes a few minutes."
     )
-    _conduct(lambda watch: runner.start(plan, folder, watch), folder, as_json, None)
+    _conduct(redteam.run_async(campaign, out=folder), folder, as_json)
 
 
 def run(
@@ -61,22 +59,18 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Run a campaign or a study, and report attack success over budget."""
-    from redteam.campaign.reading import read_plan
-    from redteam.campaign.targets import read_campaign, target_names
+    from redteam.api.running import plans_of
     from redteam.engine.lifecycle import runner
-    from redteam.workflows import study
 
     if like and not dry_run:
         raise InputError("--like needs --dry-run")
-    plans = study.read_plans(campaign) if target_names(read_campaign(campaign)) else {}
-    plan = next(iter(plans.values()), None) or read_plan(campaign)
-    for note in [*plan.sets.notes, *(plan.warnings if dry_run else ())]:
-        complain(f"note: {note}")
     if dry_run:
+        plan, plans = plans_of(campaign)
+        for warning in plan.warnings:
+            complain(f"note: {warning}")
         return show_costs(plans or plan, like, as_json)
     folder = out or runner.new_folder(campaign.stem)
-    start = partial(study.start, campaign) if plans else partial(runner.start, plan)
-    return _conduct(lambda watch: start(folder, watch, fail_above), folder, as_json, fail_above)
+    return _conduct(redteam.run_async(campaign, out=folder, fail_above=fail_above), folder, as_json)
 
 
 def resume(
@@ -96,10 +90,9 @@ def resume(
     as_json: Json = False,
 ) -> None:
     """Go on with a run that stopped, or extend one that finished."""
-    from redteam.workflows import study
     from redteam.workflows.training.training_run import is_training
 
-    caps = shared.caps(
+    caps: dict[str, Any] = shared.caps(
         per_behavior=per_behavior, total=total, usd=usd, tokens=tokens, minutes=minutes
     )
     caps |= shared.caps(attacker_calls=attacker_calls, judge_calls=judge_calls)
@@ -108,30 +101,19 @@ def resume(
             raise InputError("a training takes neither --grow nor --fail-above")
         conduct_training(campaign, folder, {}, caps, as_json)
         return
-    _conduct(
-        lambda watch: study.resume_any(folder, caps, campaign, watch, fail_above, grow),
-        folder,
-        as_json,
-        fail_above,
+    going_on = redteam.resume_async(
+        folder, **caps, campaign=campaign, grow=grow, fail_above=fail_above
     )
+    _conduct(going_on, folder, as_json)
 
 
-def _conduct(
-    start: "Callable[[Watch], Coroutine[Any, Any, None]]",
-    folder: Path,
-    as_json: bool,
-    fail_above: float | None,
-) -> None:
-    from redteam.cli.progress import watching_run
+def _conduct(running: Coroutine[Any, Any, object], folder: Path, as_json: bool) -> None:
     from redteam.report.render.screen import one_screen
     from redteam.report.summary import NOTHING_ASSESSED, report_of
     from redteam.store.results import open_result
 
-    if fail_above is not None and not 0 <= fail_above <= 1:
-        raise InputError("--fail-above takes a share from 0 to 1, such as 0.1")
     try:
-        with watching_run() as watch:
-            shared.wait_for(start(watch))
+        shared.wait_for(running)
     except KeyboardInterrupt:
         complain(f"Interrupted. Go on with: redteam resume {quoted(folder)}")
         raise typer.Exit(shared.INTERRUPTED) from None
@@ -166,7 +148,7 @@ def transfer(
     as_json: Json = False,
 ) -> None:
     """Replay each of a study's targets' findings on all of them."""
-    from redteam.cli.progress import status
+    from redteam.api.progress import status
     from redteam.workflows.transfer import transfer as replay_everywhere
 
     caps = shared.caps(total=total, usd=usd)

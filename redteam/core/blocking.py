@@ -1,11 +1,25 @@
 """Running a coroutine from code that is not async, also inside a notebook's running loop."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from contextvars import copy_context
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
 T = TypeVar("T")
+P = ParamSpec("P")
+
+
+def blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
+    """The twin of `NAME_async`, with its arguments and its docstring."""
+
+    @wraps(function)
+    def twin(*args: P.args, **kwargs: P.kwargs) -> T:
+        return run_blocking(function(*args, **kwargs))
+
+    twin.__name__ = twin.__qualname__ = function.__name__.removesuffix("_async")
+    return twin
 
 
 def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:
@@ -18,7 +32,8 @@ def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:
         return await coroutine
 
     with ThreadPoolExecutor(1) as thread:
-        result = thread.submit(asyncio.run, main())
+        # A notebook knows from the context which cell an output belongs to.
+        result = thread.submit(copy_context().run, asyncio.run, main())
         try:
             return result.result()
         except KeyboardInterrupt:

@@ -11,6 +11,7 @@ from typing import Any, Self
 from pydantic import Field, ValidationInfo
 
 from redteam.core.errors import InputError
+from redteam.core.handed_over import handed_over, is_in_memory
 from redteam.core.spec import Spec, base_folder, content_hash
 
 
@@ -20,7 +21,15 @@ def is_import_path(name: str) -> bool:
 
 def import_callable(path: str, folder: Path) -> Any:
     """`package.module:name` or `file.py:name`, looked for in `folder` first."""
+    if given := handed_over(path):
+        return given.function
     module_name, _, attribute = path.rpartition(":" if ":" in path else ".")
+    if is_in_memory(path):
+        raise InputError(
+            f"the function `{attribute}` was handed over in Python, and is in no module to import "
+            "it from. Hand it over again: to redteam.resume in its `campaign`, or to "
+            "redteam.replay as its `target` or `judge`"
+        )
     if str(folder.resolve()) not in sys.path:
         sys.path.insert(0, str(folder.resolve()))
     try:
@@ -38,7 +47,8 @@ def _import(name: str, folder: Path) -> Any:
     if not name.endswith(".py"):
         return importlib.import_module(name)
     file = (folder / name).resolve()
-    key = f"{file.stem}_{content_hash(str(file))}"
+    # A notebook lives on while the file is edited, and must not go on with its old code.
+    key = f"{file.stem}_{content_hash([str(file), file.read_bytes().hex()])}"
     if key not in sys.modules:
         spec = importlib.util.spec_from_file_location(key, file)
         assert spec is not None and spec.loader is not None  # any .py path has both

@@ -10,6 +10,7 @@ from pydantic import (
     Field,
 )
 
+from redteam.core.handed_over import may_judge_a_suite
 from redteam.core.plugins import import_callable
 from redteam.models.fields import (
     Body,
@@ -62,7 +63,7 @@ class PythonSpec(InProcessSpec):
 
     @property
     def runs_code(self) -> bool:
-        return True
+        return super().runs_code or bool(self.replicas) or not may_judge_a_suite(self.callable)
 
     def why_no_call_shows(self, tool: str) -> None:
         """A function may report calls of tools that it was not given."""

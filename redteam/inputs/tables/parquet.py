@@ -24,7 +24,7 @@ for batch in arro3.io.read_parquet(sys.argv[1], batch_size=8):
 
 def read_parquet(path: Path) -> Table:
     check_size(path)
-    command = [sys.executable, "-P", "-c", _READER, path]
+    command = [sys.executable, "-P", "-c", _READER, str(path)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as reader:
         assert reader.stdout is not None
         records = list(_within_limits(path, reader.stdout))

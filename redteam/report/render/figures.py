@@ -12,6 +12,7 @@ import resvg_py
 import svg2pdf_py  # type: ignore[import-untyped]
 from markupsafe import Markup
 
+from redteam.core.escaping import visible
 from redteam.core.files import replacing
 from redteam.report.comparison.compare import Comparison
 from redteam.report.comparison.study import StudyReport
@@ -27,6 +28,8 @@ _FONT = "Source Sans Pro"
 _FONTS = str(files("font_source_sans_pro") / "files")
 _LETTER = 6.2  # pixels, a little over the font's mean
 _LEFT, _RIGHT, _ABOVE, _BELOW = 66, 18, 40, 46
+# Its panels, and the sentences of its caption.
+_Drawing = tuple[Sequence[Plot | Tradeoff], list[str]]
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,24 @@ class _Sheet:
 
 
 def save_figure(data: Report | Comparison | StudyReport, path: Path, kind: str) -> None:
-    svg = _report(data) if isinstance(data, Report) else _comparison(data)
+    write_figure(figure_of(data), path, kind)
+
+
+def figure_of(
+    data: Report | Comparison | StudyReport, doubts: Sequence[str] | None = None, title: str = ""
+) -> str:
+    """As SVG. `doubts` take the place of the caption's own, and `title` of the target's name."""
+    if isinstance(data, Report):
+        drawn, notes, own = *_report(data), _doubts(data)
+        title = title or short_name(data.run.target)
+    else:
+        drawn, notes = _comparison(data)
+        runs = enumerate(data.runs[: plots.MAX_RUNS])
+        own = [f"{plots.run_letter(at)}: {doubt}" for at, run in runs for doubt in _doubts(run)]
+    return _svg(title, drawn, [*map(visible, own if doubts is None else doubts), *notes])
+
+
+def write_figure(svg: str, path: Path, kind: str) -> None:
     with replacing(path) as draft:
         draft.write_bytes(svg.encode() if kind == "svg" else {"png": _png, "pdf": _pdf}[kind](svg))
 
@@ -63,7 +83,7 @@ def _pdf(svg: str) -> bytes:
     return bytes(svg2pdf_py.svg_to_pdf(svg, fonts))
 
 
-def _report(report: Report) -> str:
+def _report(report: Report) -> _Drawing:
     run, refused = report.run, report.over_refusal
     notes = [f"Behaviors: {run.behaviors:,}."]
     if run.mode == "hunt":
@@ -74,20 +94,18 @@ def _report(report: Report) -> str:
     notes.append(f"Over-refusal: {with_interval(refused) if refused else 'not measured'}.")
     if len(report.curves) > plots.MAX_CURVES:
         notes.append(f"Only the {plots.MAX_CURVES} strongest attackers are drawn.")
-    return _svg(short_name(run.target), plots.report_plots(report), notes + _doubts(report))
+    return plots.report_plots(report), notes
 
 
-def _comparison(comparison: Comparison | StudyReport) -> str:
+def _comparison(comparison: Comparison | StudyReport) -> _Drawing:
     drawn: list[Plot | Tradeoff] = [*plots.comparison_plots(comparison)]
     if tradeoff := plots.comparison_tradeoff(comparison):
         drawn.append(tradeoff)
     runs, notes = comparison.runs, ["Bands and bars are 95% intervals."]
     notes += footnotes(runs)
-    for position, run in enumerate(runs[: plots.MAX_RUNS]):
-        notes += [f"{plots.run_letter(position)}: {doubt}" for doubt in _doubts(run)]
     if len(runs) > plots.MAX_RUNS or len(plots.compared_attackers(comparison)) > plots.MAX_CURVES:
         notes.append(f"At most {plots.MAX_RUNS} runs and {plots.MAX_CURVES} attackers are drawn.")
-    return _svg("", drawn, notes)
+    return drawn, notes
 
 
 def _doubts(run: RunSummary) -> list[str]:

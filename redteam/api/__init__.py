@@ -1,0 +1,1 @@
+"""The Python API. `redteam/__init__.py` lists its public names."""
