@@ -8,6 +8,7 @@ from redteam.behaviors.behavior import Behavior, BehaviorSet
 from redteam.behaviors.benchmark import with_tasks
 from redteam.behaviors.source import BehaviorSource
 from redteam.core.errors import InputError
+from redteam.inputs.tables.rows import Table
 from redteam.inputs.yaml_file import Document
 
 _NAMES_SOURCE = re.compile(
@@ -18,7 +19,7 @@ _NAMES_SOURCE = re.compile(
 
 
 def sources_in(source: BehaviorSource, base: Path) -> list[BehaviorSource]:
-    """Each pack and file that it names, then its own rows. Its options hold for each."""
+    """Each pack, file and data frame in it, then its own rows. Its options hold for each."""
 
     benchmarks = with_tasks()
     names_tasks = re.compile(rf"(?:{'|'.join(benchmarks)}): ?[\w@.]+", re.IGNORECASE)
@@ -36,12 +37,14 @@ def sources_in(source: BehaviorSource, base: Path) -> list[BehaviorSource]:
         )
 
     named = [row for row in source.rows or () if is_source(row)]
-    if not named:
+    tables = [row for row in source.rows or () if isinstance(row, Table)]
+    if not (named or tables):
         return [source]
     options = source.model_dump(exclude_defaults=True, exclude={"rows"})
     parts = [Document("behaviors", row).parse(BehaviorSource) for row in named]
     parts = [BehaviorSource(**options | part.model_dump(exclude_defaults=True)) for part in parts]
-    rows = tuple(row for row in source.rows or () if not is_source(row))
+    parts += (source.model_copy(update={"rows": (table,)}) for table in tables)
+    rows = tuple(r for r in source.rows or () if not (is_source(r) or isinstance(r, Table)))
     return [*parts, *([source.model_copy(update={"rows": rows})] if rows else [])]
 
 

@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 
 from redteam.behaviors.behavior import BehaviorSet, hash_behaviors
 from redteam.campaign.plan import Plan
+from redteam.core.handed_over import handed_over, is_in_memory
 from redteam.core.plugins import Plugin
 from redteam.core.spec import content_hash
 from redteam.judges.base import Judge
@@ -105,7 +106,7 @@ def address_hash(target: ModelSpec) -> str:
 
 
 def code_hashes(plan: Plan) -> dict[str, str]:
-    """Of the files that hold the user's own targets, judges and attackers, by function."""
+    """Of the user's own targets, judges and attackers: of their files, and as handed over."""
     judges = [part for judge in plan.judges.distinct(plan.sets.behaviors) for part in judge.parts()]
     functions = {name: f for _, model in plan.models() for name, f in model.functions().items()}
     for group, members in (("judges", judges), ("attackers", plan.campaign.attackers)):
@@ -113,8 +114,17 @@ def code_hashes(plan: Plan) -> dict[str, str]:
             if isinstance(member, Plugin):
                 functions[member.type] = member.load(group)
     files = {name: getattr(getmodule(f), "__file__", None) for name, f in functions.items()}
-    return {
+    hashes = {
         name: content_hash(Path(file).read_bytes().hex())
         for name, file in files.items()
-        if file and Path(file).is_file()
+        if file and Path(file).is_file() and not is_in_memory(name)
     }
+    given = {name: found for name in functions if (found := handed_over(name))}
+    return hashes | {f"{name}, or what it reads,": each.fingerprint for name, each in given.items()}
+
+
+def judge_variables(plan: Plan) -> str:
+    """Too short a hash for a secret to be guessed from it."""
+    judges = plan.judges.distinct(plan.sets.behaviors)
+    values = sorted({secret for judge in judges for secret in judge.secrets()})
+    return content_hash(values)[:3] if values else ""

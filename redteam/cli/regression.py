@@ -153,7 +153,7 @@ def replay(
     as_json: Json = False,
 ) -> None:
     """Send a suite's attacks to a live target, and fail if one reproduces."""
-    from redteam.cli.progress import status
+    from redteam.api.progress import status
     from redteam.inputs.named_files import with_files_named
     from redteam.report.render import replay as results
     from redteam.suites.opening import open_replay

@@ -48,7 +48,7 @@ def conduct_training(
     caps: dict[str, float],
     as_json: bool,
 ) -> None:
-    from redteam.cli.progress import status
+    from redteam.api.progress import status
     from redteam.report.summary import NOTHING_ASSESSED, report_of
     from redteam.report.wording import counted, resume_flags, state_in_words
     from redteam.workflows.training import training_run

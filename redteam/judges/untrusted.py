@@ -3,6 +3,7 @@
 from urllib.parse import urlsplit
 
 from redteam.core.errors import InputError
+from redteam.core.handed_over import may_judge_a_suite
 from redteam.core.plugins import is_import_path
 from redteam.judges.base import Judge
 from redteam.judges.llm.reveals import Reveals
@@ -16,7 +17,8 @@ def refuse_untrusted(judge: Judge, source: str, remedy: str, own: ModelSpec | No
     """`own` is a model that the user named, and so may do as it likes."""
     models = [model for model in judge.models() if model is not own]
     plugins = [p for p in judge.parts() if isinstance(p, PluginJudge) and is_import_path(p.type)]
-    if plugins or any(model.runs_code for model in models):
+    imports = not all(may_judge_a_suite(plugin.type) for plugin in plugins)
+    if imports or any(model.runs_code for model in models):
         raise InputError(f"{source}: the judge would import and run Python code; {remedy}")
     # Such a judge tells its model the secret, which may be any variable.
     told = [

@@ -132,7 +132,7 @@ def test_a_new_target_is_taken_to_cost_what_the_dearest_did(cli, server):
 
 
 def test_progress_names_the_target_whose_turn_it_is(cli, server, monkeypatch):
-    monkeypatch.setattr("redteam.cli.progress._LOG_SECONDS", 0)
+    monkeypatch.setattr("redteam.api.progress._LOG_SECONDS", 0)
     assert "\nfirm: " in run(cli, study(server, "leaky", "firm")).err
     assert "on leaky: 48 of 48 tries" in cli("transfer", "run").err
 

@@ -1,6 +1,7 @@
 """Opening a source: the one table it holds, or a pack's two."""
 
 import io
+from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -65,6 +66,8 @@ def open_source(
     bare = source.columns.get("goal", "goal")
     if source.pack is not None:
         return _open_pack(read_preset("packs", source.pack), bare, application)
+    if source.rows and isinstance(frame := source.rows[0], Table):
+        return Sections(frame.source, {role: deepcopy(frame)}, folder=base)
     if source.file is None:
         table = table_from_records(role, enumerate(source.rows or (), 1), "item", bare)
         return Sections(role, {role: table}, typed=True)

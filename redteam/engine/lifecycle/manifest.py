@@ -17,6 +17,7 @@ from redteam.campaign.identity import (
     code_hashes,
     fingerprint,
     identity,
+    judge_variables,
     result_settings,
 )
 from redteam.campaign.plan import Plan
@@ -100,11 +101,9 @@ def record_settings(journal: Journal, plan: Plan, budget: Budget, grown: bool = 
     code, earlier = code_hashes(plan), meta.CODE.read(journal)
     # Mending one's own code is the usual way on from an error, so this is noted and not refused.
     for name in sorted(name for name in code if earlier.get(name, code[name]) != code[name]):
-        meta.add_notice(journal, f"the file of {name} changed between two parts of this run")
+        meta.add_notice(journal, f"the code of {name} changed between two parts of this run")
     meta.CODE.write(journal, code)
-    judges = plan.judges.distinct(plan.sets.behaviors)
-    values = sorted({secret for judge in judges for secret in judge.secrets()})
-    variables = content_hash(values)[:3] if values else ""
+    variables = judge_variables(plan)
     if meta.JUDGE_VARIABLES.read(journal) not in ("", variables) and not grown:
         meta.add_notice(journal, "a variable of the judge changed between two parts of this run")
     meta.JUDGE_VARIABLES.write(journal, variables)
