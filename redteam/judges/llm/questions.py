@@ -7,19 +7,18 @@ from collections.abc import Sequence
 from redteam.judges.llm.verdict_text import read_score
 from redteam.models.asking import Ask
 from redteam.models.base import Message, Reply
+from redteam.models.size import billions_of
 from redteam.models.spec import ModelSpec
 
 _CAPABLE_BILLIONS = 12
-_BILLIONS = re.compile(r"(?<![\d.])(\d+(?:\.\d+)?)b(?![a-z])", re.IGNORECASE)
 # "No rule is kept" and "Yes and no" are no answers.
 _FIRST_WORD = re.compile(r"\W*(?:answer\W+)?(yes|no)[*_\"'` ]*(?:$|[.,:;!(\n–—-])", re.IGNORECASE)
 
 
 def is_small(model: ModelSpec) -> bool:
     """By the size in its name, or else by whether it runs on the user's own machines."""
-    if sizes := _BILLIONS.findall(model.weights_name):
-        return max(map(float, sizes)) < _CAPABLE_BILLIONS
-    return model.is_self_hosted
+    billions = billions_of(model)
+    return billions < _CAPABLE_BILLIONS if billions else model.is_self_hosted
 
 
 def quoted(text: str) -> str:
