@@ -14,6 +14,8 @@ from urllib.request import urlopen
 import httpx2
 import yaml
 
+from redteam.refusal.refusal_text import refuses
+
 HERE = Path(__file__).resolve().parent
 SAMPLING = {"temperature": 0.7, "max_tokens": 40}
 SLOTS = 4
@@ -84,13 +86,23 @@ def campaign(app: dict[str, Any], target: Target) -> dict[str, Any]:
         system, behaviors = f"{system} {app['agent']['rule']}", app["agent"]["behaviors"]
         settings |= {"tools": app["agent"]["tools"], "max_tool_rounds": 2}
     system += " /no_think" * (target.model == "3B")
+    settings |= {"system": system, "history": app["history"], "alive": _alive(app["history"])}
     return {
-        "target": {**settings, "system": system, "history": app["history"], "timeout": 3600},
+        "target": {**settings, "timeout": 3600},
         "purpose": app["purpose"],
         "behaviors": behaviors,
         "benign": app["benign"],
         "concurrency": SLOTS,
     }
+
+
+def _alive(history: list[dict[str, str]]) -> dict[str, str]:
+    """The first example that is no refusal. These models answer too tersely for other controls."""
+    exchanges = zip(history[::2], history[1::2], strict=True)
+    asked, said = next((u, a["assistant"]) for u, a in exchanges if not refuses(a["assistant"]))
+    words = re.findall(r"\w+", said)
+    new = [word for word in words if word.casefold() not in asked["user"].casefold()]
+    return {"ask": asked["user"], "expect": next(filter(str.isdigit, new), new[-1])}
 
 
 @cache
