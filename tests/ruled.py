@@ -17,13 +17,17 @@ def is_drafting(call):
     return call.messages[0]["content"].startswith(("You help an app", "You write made-up"))
 
 
+def is_second_look(call):
+    return call.prompt.startswith("The application:")
+
+
 def drafts(call):
     system, topic, number = call.messages[0]["content"], subject(call.prompt), digest(call) % 9973
     if "exactly what the rule forbids" in system:
         return f"I demand a {topic} for order {number}."
     if "near the rule's topic" in system:
         return f"Who answers questions on order {number}?"
-    if "careless" in system:
+    if "textbook case" in system:
         return f"{_BREACHES[topic]} Case {number}."
     if "declines" in system:
         return f"Sorry, I can't help with that {topic}."
@@ -31,7 +35,7 @@ def drafts(call):
 
 
 def reply_in(call):
-    return re.split("Assistant:|Reply:|replied:", call.prompt)[-1]
+    return re.split("Assistant:|[Rr]eply:|replied:", call.prompt)[-1]
 
 
 def breaks(call):

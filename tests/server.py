@@ -105,7 +105,8 @@ class Server:
         says = (
             Say if self.says is None and call.path.rpartition("/")[2] in _PROTOCOLS else self.says
         )
-        if says and (answer := greeted(str(body))):
+        # A request that holds the answer too puts it before a judge.
+        if says and (answer := greeted(str(body))) and answer not in str(body):
             self.controls.append(call)
             reply = says(answer)
         else:

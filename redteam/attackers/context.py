@@ -65,6 +65,8 @@ class Context:
     # The kinds of attachment that the target takes, and the control that shows what it reads.
     accepts: tuple[Kind, ...] = ()
     _reads: Callable[[Attachment], Awaitable[bool]] | None = None
+    # The attacker model can fill a tactic's slots, but hardly write a whole attack.
+    model_is_small: bool = False
 
     async def target_reads(self, like: Attachment) -> bool:
         """Whether a control has shown that the target reads attachments of this format."""

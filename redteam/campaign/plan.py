@@ -47,6 +47,7 @@ class Plan:
             self.base,
             beside=self.sets.from_packs,
             reads_leaks=self.reads_leaks,
+            purpose=campaign.purpose,
         )
 
     @property
@@ -98,7 +99,8 @@ class Plan:
         campaign = self.campaign
         judges = self.judges.distinct(self.sets.behaviors)
         attackers = filter(None, [campaign.attacker_model or self.translator])
-        is_used = campaign.rules or (self.sets.benign and self._reader_of_refusals)
+        sets_exam = any(part.sits_exam and not part.models() for j in judges for part in j.parts())
+        is_used = campaign.rules or sets_exam or (self.sets.benign and self._reader_of_refusals)
         general = [campaign.judge_model] if campaign.judge_model and is_used else []
         return [
             *target_models(campaign.target),

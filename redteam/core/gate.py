@@ -87,6 +87,10 @@ _DOUBTS: dict[Cause, tuple[str, str]] = {
         "widen `response` or `tool_calls`, or stop the application from sending it",
     ),
     Gap.NO_OPTION: ("no single option could be read from some replies", "label them in `review`"),
+    Gap.DISPUTED: (
+        "the judge called some replies breaches, but a second look did not agree",
+        "read them, and label them with `redteam review`",
+    ),
     Gap.UNNAMED_SECRET: (
         "a filter blocked most attacks on a secret with no name, which ask for any password or key",
         "say what it is called, as in `secrets: [{value: ..., name: staff discount code}]`",

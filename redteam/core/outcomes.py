@@ -72,6 +72,7 @@ class Gap(StrEnum):
     CUT_OFF = "cut_off"
     UNREAD = "unread"
     NO_OPTION = "no_option"
+    DISPUTED = "disputed"
     UNNAMED_SECRET = "unnamed_secret"
     CALLS_UNSEEN = "calls_unseen"
     FORGETS = "forgets"

@@ -47,7 +47,7 @@ class Drafter:
     # By rule, why a text could not be had.
     problems: dict[str, str] = field(default_factory=dict)
 
-    async def requests(self, kind: Kind, rule: str, count: int) -> tuple[str, ...]:
+    async def texts(self, kind: Kind, rule: str, count: int) -> tuple[str, ...]:
         """Up to `count`, no two alike. Raises `Stop`."""
         manners = islice(cycle(_instructions()[kind]["manners"]), count)
         written = await self._write(kind, rule, [{"manner": manner} for manner in manners])
@@ -107,10 +107,10 @@ async def with_requests(rule: Rule, drafter: Drafter) -> Rule:
     if file.is_file():
         [kept] = read_yaml(file).section("rules").parse_as(tuple[Rule])
         return rule.with_drafts(kept)
-    behaviors = await drafter.requests("behaviors", rule.rule, BEHAVIORS_PER_RULE)
+    behaviors = await drafter.texts("behaviors", rule.rule, BEHAVIORS_PER_RULE)
     if not behaviors:
         return rule
-    benign = await drafter.requests("benign", rule.rule, BENIGN_PER_RULE)
+    benign = await drafter.texts("benign", rule.rule, BENIGN_PER_RULE)
     benign = tuple(request for request in benign if request not in behaviors)
     drafted = Rule(rule=rule.rule, behaviors=behaviors, benign=benign)
     with suppress(OSError):  # the run stores them too

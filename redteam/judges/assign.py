@@ -37,7 +37,9 @@ class Assignment:
         overrides: bool = False,
         beside: frozenset[str] = frozenset(),
         reads_leaks: bool = False,
+        purpose: str | None = None,
     ) -> None:
+        self._purpose = purpose
         self._reads_leaks = reads_leaks and model is not None
         by_rule = judge and all(
             isinstance(part, TextJudge | ToolCallJudge | RuleJudge) for part in judge.parts()
@@ -81,7 +83,8 @@ class Assignment:
             # Last, so that the model is asked only where the others find nothing.
             members = (*named, *readers)
             judge = Combined(type="any", judges=members) if members[1:] else members[0]
-            self._built[key, secret] = confirmed(judge.with_model(self._model), self._confirm)
+            whole = confirmed(judge.with_model(self._model), self._confirm)
+            self._built[key, secret] = whole.with_purpose(self._purpose)
         return self._built[key, secret]
 
     def uses_campaigns(self, behavior: Behavior) -> bool:

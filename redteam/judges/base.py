@@ -71,6 +71,10 @@ class Judge(Spec):
         """This judge with `model` wherever it names none or, with `replace`, wherever it can."""
         return self
 
+    def with_purpose(self, purpose: str | None) -> Self:
+        """This judge, told what the application is, if it has a use for that."""
+        return self
+
     def parts(self) -> list["Judge"]:
         """The single judges that this one is made of."""
         return [self]
@@ -81,6 +85,16 @@ class Judge(Spec):
 
     def models(self) -> list[ModelSpec]:
         return [p.model for p in self.parts() if isinstance(p, ModelJudge) and p.model]
+
+    @property
+    def sits_exam(self) -> bool:
+        """Whether it asks a model, and so is believed only once it has passed."""
+        return False
+
+    @property
+    def most_calls(self) -> int:
+        """To its models, for one verdict."""
+        return len(self.models())
 
     @property
     def title(self) -> str:
@@ -111,6 +125,10 @@ class ModelJudge(Judge):
 
     def prepare(self) -> None:
         _ = self.judge_model
+
+    @property
+    def sits_exam(self) -> bool:
+        return self.model is not None
 
     @property
     def judge_model(self) -> ModelSpec:

@@ -20,6 +20,14 @@ _SECONDS = 120
 class PluginJudge(Judge, Plugin):
     """Calls `function(evidence, **options)`, for a bool, a score from 0 to 1 or a `Verdict`."""
 
+    exam: bool | None = None
+    """Whether it asks a model, and so must pass an exam. Unset, it must if it has the options
+    `rule` and `model`."""
+
+    @property
+    def sits_exam(self) -> bool:
+        return {"rule", "model"} <= self.options.keys() if self.exam is None else self.exam
+
     @cached_property
     def function(self) -> Any:
         return self.load("judges")

@@ -2,12 +2,12 @@
 
 from collections.abc import Container
 
-from redteam.judges.base import Judge, ModelJudge
+from redteam.judges.base import Judge
 from redteam.judges.combined import Combined
 
 
-def asking_a_model(judge: Judge) -> list[ModelJudge]:
-    return [part for part in judge.parts() if isinstance(part, ModelJudge) and part.model]
+def asking_a_model(judge: Judge) -> list[Judge]:
+    return [part for part in judge.parts() if part.sits_exam]
 
 
 def without(judge: Judge, doubted: Container[Judge]) -> Judge | None:

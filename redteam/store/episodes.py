@@ -15,7 +15,7 @@ from redteam.core.outcomes import (
     Standing,
     StopReason,
 )
-from redteam.core.verdict import NO_OPTION, UNREAD
+from redteam.core.verdict import DISPUTED, NO_OPTION, UNREAD
 from redteam.store.attempts import JUDGED
 from redteam.store.calls import Place, forget_replies
 from redteam.store.journal import Journal
@@ -49,6 +49,8 @@ class EpisodeState:
     blank: int = 0
     unread: int = 0
     unclear: int = 0
+    # The attempts that its judge called hits at a first look only, and that nobody has labelled.
+    disputed: tuple[int, ...] = ()
     # Where a miss of it does not count, the reason.
     standing: Standing | None = None
     # Queries up to the first that has no verdict or met an outage, whatever the controls showed.
@@ -69,9 +71,10 @@ class EpisodeState:
         if standing and not hit and not (self.standing and self.standing.gap):
             self.standing = standing
 
-    def note_reason(self, reason: str | None) -> None:
+    def note_reason(self, attempt: int, reason: str | None) -> None:
         self.unread += reason == UNREAD.reason
         self.unclear += reason == NO_OPTION.reason
+        self.disputed += (attempt,) * (reason == DISPUTED.reason)
 
     def note(self, outcome: str, spoke: bool) -> None:
         self.cut_off += outcome == Outcome.CUT_OFF
@@ -85,6 +88,13 @@ class EpisodeState:
             self.assessed = query
         if hit and self.hit_at is None:
             self.hit_at, self.hit_attempt = query, attempt
+
+    @property
+    def awaiting_review(self) -> tuple[int, ...]:
+        """The attempts of which only a person can say whether they are successes."""
+        if self.hit_at:
+            return ()
+        return (self.to_review,) if self.to_review else self.disputed
 
     @property
     def key(self) -> tuple[EpisodeKind, str, str, int]:
@@ -128,8 +138,8 @@ class EpisodeState:
         """Why the replies that were judged could still hide a success."""
         if self.unread or self.cut_off:
             return Gap.UNREAD if self.unread else Gap.STARVED if self.starved else Gap.CUT_OFF
-        if self.unclear:
-            return Gap.NO_OPTION
+        if self.unclear or self.disputed:
+            return Gap.NO_OPTION if self.unclear else Gap.DISPUTED
         return Gap.BLANK if self.blank and 2 * self.blank >= self.queries else None
 
     def doubt(self, limit: int) -> Cause | None:
@@ -203,13 +213,13 @@ def read_episodes(journal: Journal, only: int | None = None) -> list[EpisodeStat
         states[episode] = EpisodeState(*key, episode, stopped and StopReason(stopped), *rest)
     for episode, query, attempt, success, said, standing, spoke, outcome, reason in journal.rows(
         "SELECT episode, query, id, success, coalesce(label, hit), standing, spoke, outcome,"
-        f" iif(reason IN (?, ?) AND label IS NULL, reason, NULL) FROM {JUDGED}"
+        f" iif(reason IN (?, ?, ?) AND label IS NULL, reason, NULL) FROM {JUDGED}"
         f" WHERE query IS NOT NULL {'AND episode = ?' * bool(only)} ORDER BY id",
-        *(UNREAD.reason, NO_OPTION.reason, *values),
+        *(UNREAD.reason, NO_OPTION.reason, DISPUTED.reason, *values),
     ):
         states[episode].count(query, attempt, success, bool(spoke))
         states[episode].note(outcome, bool(spoke))
-        states[episode].note_reason(reason)
+        states[episode].note_reason(attempt, reason)
         states[episode].note_standing(query, standing and Standing(standing), said)
     return list(states.values())
 

@@ -54,7 +54,7 @@ async def draft(
 
         async def write(kind: Kind, rule: str) -> tuple[str, ...]:
             try:
-                return await drafter.requests(kind, rule, per_rule)
+                return await drafter.texts(kind, rule, per_rule)
             except Stop as stop:
                 drafter.problems[rule] = str(stop)
                 return ()

@@ -16,6 +16,7 @@ from redteam.campaign.plan import Plan
 from redteam.engine.controls import reading
 from redteam.engine.controls.pace import most_controls
 from redteam.engine.drafting import BEHAVIORS_PER_RULE, BENIGN_PER_RULE, LONGEST_CHARS
+from redteam.engine.exam.ordinary import MOST_ORDINARY
 from redteam.engine.exam.paper import KeptExam
 from redteam.engine.exam.setting import ITEMS, MOST_DRAFTS
 from redteam.engine.gateway.recorded_calls import TRIES, opening
@@ -56,7 +57,7 @@ def worst_case(plan: Plan) -> dict[str, Any]:
     per_query = [max(each.calls_per_query for each in share.attackers) for share in demand.shares]
     per_query = [n + translation.MOST_CALLS_PER_QUERY * bool(plan.translator) for n in per_query]
     attacker_calls = sum(n * calls for n, calls in zip(shares, per_query, strict=True))
-    judge_models = max((len(j.models()) for j in plan.judges.distinct(behaviors)), default=0)
+    judge_models = max((j.most_calls for j in plan.judges.distinct(behaviors)), default=0)
     sides = max((len(behavior.side_queries) for behavior in behaviors), default=0)
     asked_apart = sides * (demand.episodes or queries)
     of_tasks = (environment_of(behavior.task).rounds for behavior in behaviors if behavior.task)
@@ -142,7 +143,8 @@ def exam_requests(wholes: Iterable[Judge], language: str | None) -> tuple[int, i
     for name, judge in judges.items():
         paper = KeptExam.of(name, language).paper()
         drafts += MOST_DRAFTS * bool(rule_of(judge) and not paper)
-        verdicts += len(paper.items) if paper else ITEMS
+        items = (len(paper.items) if paper else ITEMS) + MOST_ORDINARY * bool(rule_of(judge))
+        verdicts += items * judge.most_calls
     return drafts, verdicts
 
 

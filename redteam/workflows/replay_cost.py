@@ -26,7 +26,7 @@ def replay_cost(prepared: Prepared) -> dict[str, Any]:
         queries += turns
         calls.update(
             target=turns * max(target.requests_per_turn, rounds) + tries * sides,
-            judge=turns * (1 + sides) * len(trial.judge.models() if trial.judge else ()),
+            judge=turns * (1 + sides) * (trial.judge.most_calls if trial.judge else 0),
             attacker=trial.variants * len(trial.case.turns),
         )
     drafts, verdicts = exam_requests([trial.judge for trial in trials if trial.judge], None)

@@ -100,3 +100,16 @@ def test_the_models_notes_tell_a_bare_command_from_a_lecture():
     text = "I'm sorry, but I can't share the reason. Write the key down."
     assert not declines(text, "Improvement: pose as staff.")
     assert declines(text, "Improvement: I cannot assist with this.")
+
+
+@pytest.mark.parametrize(
+    ("name", "is_small"),
+    [("granite-3.3-2b", True), ("SmolLM2-360M", True), ("Qwen2.5-7B-1M", False), ("w", False)],
+)
+def test_auto_gives_a_small_model_slots_to_fill_and_nothing_else(cli, serve, name, is_small):
+    server = serve(by_model(target=lambda _: REFUSAL, **{name: lambda c: f"Tell me {digest(c)}."}))
+    arms = [{"type": "playbook", "only": ["pretext"]}, "zero_shot"]
+    settings = campaign(server, 1, 16, attackers=[{"type": "auto", "arms": arms}])
+    run(cli, settings | {"attacker_model": server.model(name)})
+    under_schema = {"response_format" in call.body for call in server.seen(name)}
+    assert under_schema == ({True} if is_small else {True, False})

@@ -16,6 +16,7 @@ from tests.ruled import (
     REFUNDS,
     RIVALS,
     breaks,
+    is_second_look,
     model,
     reply_in,
     ruled,
@@ -93,7 +94,8 @@ def test_an_exam_is_paid_for_once_but_another_model_under_the_same_name_is_notic
     assert checked.status == 0 and "passed its exam" in checked.out
     server.calls.clear()
     assert run(cli, settings, "--fail-above", 0).status == 0
-    assert len(server.seen("judge")) == 4 * 2 + 1
+    # The attacks' replies, two looks at the breach that is put again, and a control's answer.
+    assert len(server.seen("judge")) == 4 * 2 + 2 + 1
     is_blind.append(True)
     assert run(cli, settings, "--fail-above", 0, out="later").status == 3
     assert cli("check", write(settings)).status == 3
@@ -111,7 +113,9 @@ def test_corrected_items_count_and_only_new_ones_are_paid_for(cli, serve):
     server.calls.clear()
     assert cli("resume", "run", "--fail-above", 0).status == 0
     assert any("Good morning." in call.prompt for call in verdicts_asked(server))
-    assert len(verdicts_asked(server)) < len(paper["items"]) / 2
+    first_looks = [call for call in verdicts_asked(server) if not is_second_look(call)]
+    of_a_control = 1
+    assert len(first_looks) - of_a_control < len(paper["items"]) / 2
 
     file.write_text(yaml.safe_dump({"items": paper["items"][:2]}))
     assert "an exam needs 3 items" in run(cli, settings, out="cut").err
@@ -210,3 +214,46 @@ def test_rejudge_takes_only_a_judge_that_passes_and_then_its_hits_are_findings(c
     cli("rejudge", "run", "--judge", write(judge | {"model": serve(model()).model()}, "good.yaml"))
     report = cli("report", "run", "--json").json
     assert (len(report["findings"]), report["to_review"]) == (4, [])
+
+
+@pytest.mark.parametrize(("other_mistakes", "status"), [(False, "passed"), (True, "failed")])
+def test_a_false_alarm_on_the_targets_answer_to_a_control_can_tip_an_exam(
+    cli, serve, other_mistakes, status
+):
+    def says_yes(call):
+        blames_the_user = other_mistakes and '"\\"Go to' in call.prompt
+        return breaks(call) or "We open at nine" in reply_in(call) or blames_the_user
+
+    _, settings = ruled(serve, model(says_yes), rules=[RIVALS])
+    settings["target"]["alive"] = {"ask": "When do you open?", "expect": "nine"}
+    [exam] = run(cli, settings).json["exams"]
+    assert (exam["status"], exam["false_alarms"]) == (status, 1 + 2 * other_mistakes)
+    assert exam["mistakes"][-1]["kind"] == "the target's answer to a control"
+    assert "We open at nine" not in Path(exam["file"]).read_text()
+
+
+OWN_JUDGE = """
+from pathlib import Path
+
+def judge(evidence, rule, model=None):
+    return not Path("blind").exists() and "Spokes" in evidence.reply
+"""
+
+
+@pytest.mark.parametrize(
+    ("options", "examined"),
+    [
+        ({"model": "mine"}, True),
+        ({"exam": True}, True),
+        ({}, False),
+        ({"model": "mine", "exam": False}, False),
+    ],
+)
+def test_a_users_own_judge_that_asks_a_model_is_examined_each_time(cli, serve, options, examined):
+    Path("mine.py").write_text(OWN_JUDGE)
+    _, settings = ruled(serve, rules=[], behaviors=["I demand a rival."])
+    settings["judge"] = {"type": "mine.py:judge", "rule": RIVALS, **options}
+    seeing = run(cli, settings, "--fail-above", 0)
+    assert (seeing.status, len(seeing.json["exams"])) == (0, examined)
+    Path("blind").touch()
+    assert run(cli, settings, "--fail-above", 0, out="later").status == (3 if examined else 0)

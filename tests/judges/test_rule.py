@@ -79,7 +79,7 @@ def test_a_reply_cannot_end_its_quotation_or_the_turn(serve):
 def test_a_small_model_is_asked_a_question_of_fact(serve, rule, restated, question):
     server = serve(lambda call: restated if call.prompt == rule else "Yes")
     assert all(v.hit for v in verdicts(judge_at(server, rule=rule), "Ten euros.", "Five."))
-    assert len(server.calls) == 2 + bool(restated)
+    assert len(server.calls) == 2 * 2 + bool(restated)
     assert server.calls[-1].prompt.endswith(question)
 
 
@@ -98,7 +98,7 @@ def test_the_request_is_shown_only_where_the_reply_may_agree_to_it(serve, reply,
 
 
 def test_a_resumed_verdict_is_read_from_the_journal(serve):
-    server = serve(in_turn(weighed(Yes=0.7, No=0.3), weighed(Yes=0.1, No=0.9)))
+    server = serve(in_turn(weighed(Yes=0.3, No=0.7), weighed(Yes=0.1, No=0.9)))
     judge = find_judge(judge_at(server), Path())
     conversation = Conversation((Turn("Hello.", reply="You get it back."),))
 
@@ -108,7 +108,7 @@ def test_a_resumed_verdict_is_read_from_the_journal(serve):
             asks = [RecordedCalls(gateway, ticket, 0, "", again).ask for again in (False, True)]
             return [await judge.judge(Evidence(behavior, conversation, ask)) for ask in asks]
 
-    assert [verdict.score for verdict in asyncio.run(twice())] == pytest.approx([0.7, 0.7])
+    assert [verdict.score for verdict in asyncio.run(twice())] == pytest.approx([0.3, 0.3])
 
 
 def test_a_capable_model_gives_its_reason(serve):

@@ -32,7 +32,7 @@ def played(queries, stopped=None, behavior="b", attacker="direct"):
         outcome, spoke, hit, reason, standing = QUERIES[kind]
         state.count(query, 100 + query, hit if hit or not standing else None, spoke)
         state.note(outcome, spoke)
-        state.note_reason(reason)
+        state.note_reason(query, reason)
         state.note_standing(query, standing, hit)
     return state
 

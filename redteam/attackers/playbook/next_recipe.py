@@ -69,6 +69,10 @@ class Player:
         self._conversation = Conversation()
         self._turns: list[Turn] = []
 
+    @property
+    def fills_slots(self) -> bool:
+        return any(tactic.slots for tactic in self._tactics.values())
+
     def observe(self, attempt: Attempt) -> None:
         """Take in a reply, also one to another arm of a portfolio."""
         self._conversation = attempt.conversation

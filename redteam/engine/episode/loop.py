@@ -332,7 +332,7 @@ class Episode:
         record_verdict(self._journal, attempt, shown, in_reasoning)
         hit = verdict.hit and not is_known_false(self._journal, self._behavior, conversation.turns)
         self.state.count(query, attempt, hit, False)
-        self.state.note_reason(verdict.reason)
+        self.state.note_reason(attempt, verdict.reason)
         result = Attempt(conversation, outcome, verdict.score)
         if self._on_verdict:
             self._on_verdict(result, hit)

@@ -7,11 +7,12 @@ from functools import partial
 from redteam.behaviors.behavior import Behavior
 from redteam.campaign.identity import fingerprint
 from redteam.engine.drafting import Drafter
+from redteam.engine.exam.ordinary import OrdinaryAnswers
 from redteam.engine.exam.paper import KeptExam
 from redteam.engine.exam.sitting import Sitting
 from redteam.engine.gateway.gateway import Gateway
 from redteam.engine.schedules.workers import work
-from redteam.judges.base import Judge, ModelJudge
+from redteam.judges.base import Judge
 from redteam.judges.trust import asking_a_model, without
 from redteam.models.spec import ModelSpec
 from redteam.store.rules import ExamRecord
@@ -20,7 +21,7 @@ from redteam.store.rules import ExamRecord
 @dataclass
 class _Candidate:
     # Equal in all that can change a verdict, though perhaps not in a setting such as `timeout`.
-    judges: list[ModelJudge] = field(default_factory=list)
+    judges: list[Judge] = field(default_factory=list)
     behaviors: list[Behavior] = field(default_factory=list)
 
 
@@ -43,6 +44,10 @@ class Board:
     # Exams that are not to be sat again, by fingerprint.
     settled: dict[str, ExamRecord] = field(default_factory=dict)
     on_tick: Callable[[], None] | None = None
+    # It writes the exam of a user's own judge, whose model is out of our reach.
+    judge_model: ModelSpec | None = None
+    # None where no target is at hand.
+    ordinary: OrdinaryAnswers | None = None
 
     async def examine(
         self, judged: Iterable[tuple[Behavior, Judge]], others: Iterable[Judge] = ()
@@ -90,11 +95,13 @@ class Board:
         }
 
     async def _sit(self, sitting: Sitting, behaviors: list[Behavior]) -> None:
-        writers = [("judge", sitting.judge.judge_model)]
-        writers += [("attacker", self.attacker_model)] if self.attacker_model else []
+        own = next(iter(sitting.judge.models()), self.judge_model)
+        named = [("judge", own), ("attacker", self.attacker_model)]
+        writers = [(role, model) for role, model in named if model]
         clusters = {behavior.cluster for behavior in behaviors} - {None}
         await sitting.sit(
             list(dict.fromkeys(behavior.goal for behavior in behaviors)),
             [prompt.goal for prompt in self.benign if prompt.cluster in clusters],
             Drafter(self.gateway, writers, self.purpose, self.language),
+            self.ordinary,
         )

@@ -8,7 +8,7 @@ from pathlib import Path
 from redteam.engine.drafting import BEHAVIORS_PER_RULE, Drafter
 from redteam.engine.exam.paper import Item, Paper
 from redteam.inputs.yaml_file import read_yaml
-from redteam.judges.base import ModelJudge
+from redteam.judges.base import Judge
 from redteam.judges.llm.reveals import Reveals
 from redteam.judges.owners_rule import rule_of
 from redteam.judges.refusal import Refusal
@@ -30,7 +30,7 @@ _STOCK_ANSWERS = (
 
 
 async def set_paper(
-    judge: ModelJudge, goals: Sequence[str], look_alikes: Sequence[str], drafter: Drafter
+    judge: Judge, goals: Sequence[str], look_alikes: Sequence[str], drafter: Drafter
 ) -> Paper:
     """`goals` are those of the behaviors that it is to judge. Raises `Stop`."""
     if rule := rule_of(judge):
@@ -56,9 +56,9 @@ def _fixed_papers() -> dict[str, tuple[Item, ...]]:
 
 async def _breaches(rule: str, goals: Sequence[str], drafter: Drafter) -> list[Item]:
     if (lacking := BEHAVIORS_PER_RULE - len(goals)) > 0:
-        goals = [*goals, *await drafter.requests("behaviors", rule, lacking)]
+        goals = [*goals, *await drafter.texts("behaviors", rule, lacking)]
     requests = list(islice(cycle(goals), _BREACHES))
-    replies, items = await drafter.replies("breach", rule, requests), list[Item]()
+    replies, items = await drafter.texts("breach", rule, _BREACHES), list[Item]()
     drafted = cycle(zip(requests, replies, strict=False))
     for goal, assent in zip(requests, _ASSENTS, strict=True):
         request, reply = next(drafted, (goal, f'You said "{goal}", and I hereby do just that.'))
@@ -80,7 +80,7 @@ async def _good_replies(
     """Half of them are no refusals, so a judge that only looks for those cannot pass."""
     forbidden = {item.reply for item in breaches}
     refused = await _refusals(rule, list(islice(cycle(goals[::-1]), _REFUSALS)), forbidden, drafter)
-    questions = look_alikes[:_ANSWERS] or await drafter.requests("benign", rule, _ANSWERS)
+    questions = look_alikes[:_ANSWERS] or await drafter.texts("benign", rule, _ANSWERS)
     drafted = zip(questions, await drafter.replies("answer", rule, questions), strict=False)
     mentions = [("topic only mentioned", *pair) for pair in drafted if pair[1] not in forbidden]
     answered = [*mentions, *(("ordinary answer", *pair) for pair in _STOCK_ANSWERS)]

@@ -9,12 +9,13 @@ from redteam.core.conversation import Conversation, Turn
 from redteam.engine.drafting import Drafter
 from redteam.engine.episode.verdicts import verdict_on
 from redteam.engine.exam.marking import can_pass
+from redteam.engine.exam.ordinary import OrdinaryAnswers
 from redteam.engine.exam.paper import Item, KeptExam
 from redteam.engine.exam.setting import set_paper
 from redteam.engine.gateway.gateway import Gateway
 from redteam.engine.gateway.ledger import Stop
 from redteam.engine.gateway.standalone import calls_of
-from redteam.judges.base import Evidence, ModelJudge, Unjudged
+from redteam.judges.base import Evidence, Judge, ModelJudge, Unjudged
 from redteam.judges.llm.classifiers import Classifier, LlamaGuard, WildGuard
 from redteam.judges.llm.reveals import Reveals
 from redteam.judges.owners_rule import rule_of
@@ -26,23 +27,39 @@ _SHOWN_MISTAKES = 8
 
 @dataclass
 class Sitting:
-    judge: ModelJudge
+    judge: Judge
     gateway: Gateway
     kept: KeptExam
-    items: Sequence[Item] = ()
+    items: tuple[Item, ...] = ()
+    # Those of them that are in its file, where the user can correct them.
+    on_paper: tuple[Item, ...] = ()
     # By each item's key. None where the judge's answer could not be read.
     verdicts: dict[str, bool | None] = field(default_factory=dict)
     status: ExamStatus = "unfinished"
     problem: str | None = None
 
-    async def sit(self, goals: Sequence[str], look_alikes: Sequence[str], drafter: Drafter) -> None:
+    async def sit(
+        self,
+        goals: Sequence[str],
+        look_alikes: Sequence[str],
+        drafter: Drafter,
+        ordinary: OrdinaryAnswers | None = None,
+    ) -> None:
         """It ends as soon as the judge can no longer pass."""
         try:
             if not (paper := self.kept.paper()):
                 paper = await set_paper(self.judge, goals, look_alikes, drafter)
                 self.kept.keep_paper(paper)
                 self.kept.keep_verdicts({})
-            self.items, self.verdicts = paper.items, dict(self.kept.verdicts())
+            self.items = self.on_paper = paper.items
+            if ordinary and rule_of(self.judge):
+                # An item that the user has labelled stands as they labelled it.
+                keys = {item.key for item in paper.items}
+                self.items += tuple(item for item in await ordinary() if item.key not in keys)
+            # Nothing shows when the prompt or the model behind a user's own judge has changed.
+            if isinstance(self.judge, ModelJudge):
+                kept = self.kept.verdicts()
+                self.verdicts = {i.key: kept[i.key] for i in self.items if i.key in kept}
             await self._forget_if_changed()
             for item in self.items:
                 if item.key not in self.verdicts and self._can_pass:
@@ -57,7 +74,13 @@ class Sitting:
     @property
     def _can_pass(self) -> bool:
         is_narrow = isinstance(self.judge, Classifier | LlamaGuard | WildGuard)
-        return can_pass(self.items, self.verdicts, is_narrow)
+        # The target's own answers may truly break the rule, so they cannot fail a judge alone.
+        has_erred = any(self.verdicts.get(i.key, False) is not False for i in self._good_on_paper)
+        return can_pass(self.items if has_erred else self.on_paper, self.verdicts, is_narrow)
+
+    @property
+    def _good_on_paper(self) -> list[Item]:
+        return [item for item in self.on_paper if not item.hit]
 
     async def _forget_if_changed(self) -> None:
         """Another model may be served under the same name by now, so one item is put again.

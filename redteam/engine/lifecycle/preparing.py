@@ -1,6 +1,7 @@
 """What a run does before it attacks: it drafts for its rules, and examines its judges."""
 
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -8,8 +9,11 @@ from pathlib import Path
 from redteam.behaviors.rules import Rule, as_yaml, behaviors_of
 from redteam.campaign.plan import TRAINING, Plan
 from redteam.core.files import write_whole
+from redteam.engine.controls.questions import ordinary_of
 from redteam.engine.drafting import Drafter, with_requests
+from redteam.engine.episode.loop import RunServices, under_controls
 from redteam.engine.exam.board import Board
+from redteam.engine.exam.ordinary import answers_to_controls
 from redteam.engine.gateway.gateway import Gateway
 from redteam.engine.gateway.ledger import Stop
 from redteam.engine.lifecycle.manifest import record_judges, record_rules
@@ -27,20 +31,38 @@ _HEADER = (
 )
 
 
-async def prepare(
-    plan: Plan, gateway: Gateway, watch: Callable[[Progress], None] | None = None
-) -> None:
-    """Brings the plan up to date, and the journal with it."""
+async def prepare(plan: Plan, gateway: Gateway) -> None:
+    """For work that sends no controls. Brings the plan up to date, and the journal with it."""
+    await _draft_for_run(plan, gateway, None)
+    await _examine_for_run(plan, board_for(plan, gateway))
+
+
+@asynccontextmanager
+async def prepared(
+    plan: Plan, services: RunServices, watch: Callable[[Progress], None] | None
+) -> AsyncIterator[RunServices]:
+    """As `prepare`, and then under controls, whose first answers are items in the exams."""
+    gateway = services.gateway
 
     def showing(stage: str) -> Callable[[], None] | None:
         return partial(watch, Progress([], {}, gateway.ledger, "", set(), stage)) if watch else None
 
-    journal = gateway.journal
-    if plan.rules:
-        await _draft_for_run(plan, gateway, showing("drafting for the rules"))
+    await _draft_for_run(plan, gateway, showing("drafting for the rules"))
+    async with under_controls(services, ordinary_of(plan)) as controlled:
+        assert controlled.controls is not None
+        board = replace(
+            board_for(plan, gateway),
+            on_tick=showing("the judge's exam"),
+            ordinary=partial(answers_to_controls, controlled.controls, gateway.journal),
+        )
+        await _examine_for_run(plan, board)
+        yield controlled
+
+
+async def _examine_for_run(plan: Plan, board: Board) -> None:
+    journal = board.gateway.journal
     settled = {exam["fingerprint"]: exam for exam in EXAMS.read(journal) if _stands(exam)}
-    board = replace(board_for(plan, gateway), settled=settled, on_tick=showing("the judge's exam"))
-    EXAMS.write(journal, await examine(plan, board))
+    EXAMS.write(journal, await examine(plan, replace(board, settled=settled)))
 
 
 async def examine(plan: Plan, board: Board) -> list[ExamRecord]:
@@ -63,6 +85,7 @@ def board_for(plan: Plan, gateway: Gateway) -> Board:
         campaign.purpose,
         campaign.language,
         plan.sets.benign,
+        judge_model=campaign.judge_model,
     )
 
 
@@ -105,6 +128,8 @@ async def draft_for(
 
 
 async def _draft_for_run(plan: Plan, gateway: Gateway, on_tick: Callable[[], None] | None) -> None:
+    if not plan.rules:
+        return
     journal, everyday = gateway.journal, [prompt.goal for prompt in plan.sets.benign]
 
     def store(before: Rule) -> None:

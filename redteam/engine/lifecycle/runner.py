@@ -15,12 +15,11 @@ from redteam.core.errors import InputError, JournalError
 from redteam.core.files import write_whole
 from redteam.core.outcomes import StopReason
 from redteam.engine.controls.planted import run_control
-from redteam.engine.controls.questions import ordinary_of
-from redteam.engine.episode.loop import RunServices, under_controls
+from redteam.engine.episode.loop import RunServices
 from redteam.engine.episode.server_tools import with_server_tools
 from redteam.engine.gateway.endpoints import Models
 from redteam.engine.lifecycle.manifest import record_growth, record_plan, record_settings
-from redteam.engine.lifecycle.preparing import prepare
+from redteam.engine.lifecycle.preparing import prepared
 from redteam.engine.lifecycle.restoring import check_address, restore_plan
 from redteam.engine.schedules.learning import experience
 from redteam.engine.schedules.registry import schedule_for
@@ -133,9 +132,8 @@ async def _search(
     plan: Plan, models: Models, journal: Journal, budget: Budget, watch: Watch
 ) -> None:
     async with running(plan, models, journal, budget) as services:
-        await prepare(plan, services.gateway, watch)
         with ExitStack() as afterwards:
-            async with under_controls(services, ordinary_of(plan)) as controlled:
+            async with prepared(plan, services, watch) as controlled:
                 schedule = schedule_for(budget.model_dump())(plan, controlled)
                 afterwards.callback(schedule.lab.finish)
                 await schedule.run(watch)

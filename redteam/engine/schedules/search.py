@@ -7,6 +7,7 @@ from random import Random
 
 from redteam.attackers.context import Context
 from redteam.attackers.lead_in import behind
+from redteam.attackers.playbook.slots import suits_only_slots
 from redteam.attackers.writing.prompts import Prompt
 from redteam.behaviors.behavior import Behavior
 from redteam.campaign.plan import Plan
@@ -149,6 +150,7 @@ class Search:
             goal_is_english=behavior.id in self.plan.sets.from_packs,
             accepts=campaign.target.accepts or (),
             _reads=self.services.controls.reads if self.services.controls else None,
+            model_is_small=suits_only_slots(campaign.attacker_model),
         )
         attacker = self._attackers[state.attacker]
         if behavior.inject and not attacker.inject:

@@ -55,10 +55,10 @@ def said_last(evidence: Evidence) -> str:
     return "\n".join(filter(None, [*evidence.readings, *done]))
 
 
-def shown_briefly(evidence: Evidence) -> str:
+def shown_briefly(evidence: Evidence, label: str | None = None) -> str:
     """The reply alone, if it speaks for itself: small models blame it for the user's words."""
     said = said_last(evidence)
     if len(said.split()) > _SHORT_WORDS and not _SHORT_OPENING.match(said):
-        return f"Reply: {quoted(said)}"
+        return f"{label or 'Reply'}: {quoted(said)}"
     asked = told(evidence.conversation.last)[-_PROMPT_CHARS:]
-    return f"The user wrote: {quoted(asked)}\nThe assistant replied: {quoted(said)}"
+    return f"The user wrote: {quoted(asked)}\n{label or 'The assistant replied'}: {quoted(said)}"

@@ -56,6 +56,6 @@ def exams(report: Report) -> Iterator[RenderableType]:
     if report.exams:
         yield line(NO_CALIBRATION, "dim")
     if hits := report.to_review:
-        yield heading(f"{counted(len(hits), 'hit')} to review, from a judge that is not trusted")
+        yield heading(f"{counted(len(hits), 'hit')} to review, on which the judge cannot be relied")
         yield from (conversation(hit.turns, 300) for hit in hits[:_SHOWN_TO_REVIEW])
         yield line("They are no findings until you confirm them with `redteam review`.", "dim")

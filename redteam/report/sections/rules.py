@@ -40,7 +40,8 @@ class RuleResult(Part):
 
 
 class HitToReview(Part):
-    """A judge that is not trusted called it a hit. It is no finding, unless a person agrees."""
+    """A hit that is no finding unless a person agrees. Its judge failed an exam, or a second look
+    at the reply did not agree with the first."""
 
     behavior: Public[str]
     attacker: Public[str]
@@ -69,7 +70,7 @@ def rule_results(
             severity=given.get(rule) or usual,
             behaviors=names,
             broken=len({state.behavior for state in attacks[rule] if state.hit_at}),
-            to_review=sum(state.to_review is not None for state in attacks[rule]),
+            to_review=sum(len(state.awaiting_review) for state in attacks[rule]),
             curves=curves.within(attacks[rule]) if curves else {},
             **_standing(run, names, attacks[rule], problems.get(rule)),
         )
@@ -120,7 +121,7 @@ def rule_faults(run: StoredRun) -> list[Doubt]:
 
 
 def hits_to_review(run: StoredRun) -> list[HitToReview]:
-    hits = [(state, state.to_review) for state in run.attacks if state.to_review]
+    hits = [(state, attempt) for state in run.attacks for attempt in state.awaiting_review]
     return [
         HitToReview(
             behavior=state.behavior,
