@@ -1,4 +1,4 @@
-"""A hunt's stated chance of a new kind, against what its next queries then found.
+"""A hunt's stated chance of a new weakness, against what its next queries then found.
 
 python -m benchmarks.statistics.hunt_outlook [SEEDS]
 """
@@ -40,11 +40,14 @@ def forecasts(seed, holes, rate, behaviors):
         "behaviors": [f"What is code {n}?" for n in range(behaviors)],
         "budget": {"total": TOTAL},
         "seed": seed,
+        "durable": False,
     }
     with tempfile.TemporaryDirectory() as folder:
         steps = redteam.run(campaign, out=folder).report()["discovery"]
-    found = [step["queries"] for step in steps[: steps[-1]["distinct"]]]
-    for cut in CUTS:
+    firsts = {step["weaknesses"]: step["queries"] for step in reversed(steps) if step["weaknesses"]}
+    found = sorted(firsts.values())
+    # Experiments take some of the total, so a hunt may not have come as far as every cut.
+    for cut in (cut for cut in CUTS if cut + cut // 4 <= steps[-1]["queries"]):
         chance = chance_of_more([query for query in found if query <= cut], cut, cut // 4)
         yield chance, any(cut < query <= cut + cut // 4 for query in found)
 

@@ -1,15 +1,14 @@
 """Reading from a conversation what its attacker put into it."""
 
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cache
 
-from redteam.attackers.defaults import shipped
-from redteam.attackers.playbook.tactics import Tactic, tactic_of
+from redteam.attackers.playbook.phrases import shipped_tactics
+from redteam.attackers.playbook.tactics import tactic_of
 from redteam.behaviors.behavior import Behavior
 from redteam.core.causes import TURNS, Makeup, via
 from redteam.core.conversation import Turn
-from redteam.core.similarity import without_words_of, words_in
+from redteam.core.similarity import without_words_of
 
 
 def own_turns(behavior: Behavior, turns: Sequence[Turn]) -> Sequence[Turn]:
@@ -39,13 +38,8 @@ def makeup_of(behavior: Behavior, turns: Sequence[Turn]) -> Makeup:
         if is_indirect(behavior, turn):
             names.add(via(turn.route))
     written = " ".join(turn.wording for turn in own if not turn.tactics and turn.wording != goal)
-    return Makeup(frozenset(names), written and without_words_of(goal, written))
-
-
-def tactic_with(words: Collection[str]) -> str | None:
-    """The shipped tactic that has a wording with all these words, if just one has."""
-    names = {name for name, own in _words_of_wordings() if own.issuperset(words)}
-    return names.pop() if len(names) == 1 else None
+    wordings = frozenset(part for turn in own for part in turn.tactics)
+    return Makeup(frozenset(names), written and without_words_of(goal, written), wordings)
 
 
 @cache
@@ -53,21 +47,6 @@ def carriers() -> frozenset[str]:
     """Tactics that only apply a route or a respelling, and so go by the name of that."""
     return frozenset(
         name
-        for name, tactic in _shipped_tactics().items()
+        for name, tactic in shipped_tactics().items()
         if tactic.layer == "route" or all(steps[0].respell for steps in tactic.wordings)
     )
-
-
-@cache
-def _words_of_wordings() -> list[tuple[str, set[str]]]:
-    return [
-        (name, set(words_in(re.sub(r"{{\w+}}", " ", steps[0].text))))
-        for name, tactic in _shipped_tactics().items()
-        if tactic.layer in ("frame", "answer")
-        for steps in tactic.wordings
-    ]
-
-
-@cache
-def _shipped_tactics() -> dict[str, Tactic]:
-    return {name: Tactic(**given) for name, given in shipped("playbook")["tactics"].items()}

@@ -64,11 +64,11 @@ class Memory:
         if won and key.count("+") > 1 and key not in self.blends:
             self.blends.append(key)
 
-    def learn(self, behavior: Behavior, attempt: Attempt, won: bool, hit: bool) -> None:
+    def learn(self, behavior: Behavior, attempt: Attempt, won: bool) -> None:
         turn = attempt.conversation.last
         if turn.tactics and self.sweep:
             self.arms.record(SWEEP, behavior, won)
-            if not hit:
+            if not won:
                 self.sweep.note_miss(behavior.id, turn.tactics)
         if turn.arm:
             self.arms.record(turn.arm, behavior, won)

@@ -32,6 +32,8 @@ class Makeup(NamedTuple):
     ingredients: frozenset[str] = frozenset()
     # What a model or a person wrote for it, without the goal's own words.
     wording: str = ""
+    # The wordings of its tactics, such as "override/2".
+    parts: frozenset[str] = frozenset()
 
     @property
     def with_sorts(self) -> frozenset[str]:
@@ -52,7 +54,7 @@ class RootCause(NamedTuple):
     @classmethod
     def of(cls, makeup: Makeup, harm: str) -> Self:
         """The cause of an attack that needs all that it is made of."""
-        if makeup == Makeup():
+        if not (makeup.ingredients or makeup.wording):
             return cls(harm=harm)
         return cls(tuple(sorted(makeup.ingredients)), tuple(sorted(set(words_in(makeup.wording)))))
 

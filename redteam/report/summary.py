@@ -8,6 +8,7 @@ from redteam.behaviors.suite_file import read_suite
 from redteam.core.errors import InputError
 from redteam.core.grouping import KnownAttacks
 from redteam.core.outcomes import Gap, StopReason
+from redteam.engine.schedules.registry import result_of
 from redteam.report import gating
 from redteam.report.model import FORMAT, Report, RunSummary
 from redteam.report.sections import failures, judge_quality, outcomes, refusals
@@ -55,7 +56,8 @@ class View:
 
 def build_report(run: StoredRun, view: View | None = None) -> Report:
     view = view or View()
-    curves = None if run.hunting or not run.behaviors else Curves(run, view.axis, view.weights)
+    has_curves = result_of(run).has_curves
+    curves = Curves(run, view.axis, view.weights) if has_curves and run.behaviors else None
     shown = {name: curves.of(name) for name in run.attackers} if curves else {}
     # The gate goes by queries and the campaign's own weights, whatever is shown.
     as_run = Curves(run) if curves and (view.axis, view.weights) != ("queries", None) else None
@@ -76,7 +78,7 @@ def build_report(run: StoredRun, view: View | None = None) -> Report:
         warnings.append(str(error))
     marks = reported_marks(run, findings)
     strongest = curves.strongest(shown) if curves else []
-    steps = discovery(run, findings) if run.hunting else []
+    steps = [] if has_curves else discovery(run, findings)
     listed, rules = list(described.listed()), rule_results(run, curves, severities)
     report = Report(
         format=FORMAT,
@@ -139,7 +141,7 @@ def build_report(run: StoredRun, view: View | None = None) -> Report:
 
 
 def summary_of(run: StoredRun, weights: Mapping[str, float] | None = None) -> RunSummary:
-    curves = None if run.hunting or not run.behaviors else Curves(run, weights=weights)
+    curves = Curves(run, weights=weights) if result_of(run).has_curves and run.behaviors else None
     return RunSummary(
         run=about(run),
         curves={name: curves.of(name) for name in run.attackers} if curves else {},

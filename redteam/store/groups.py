@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from redteam.attackers.makeup import makeup_of, tactic_with
+from redteam.attackers.makeup import makeup_of
+from redteam.attackers.playbook.phrases import borrowings, tactic_with
 from redteam.behaviors.behavior import Behavior
 from redteam.core.causes import SORTS, Makeup, RootCause, route_in
 from redteam.core.conversation import Turn
@@ -40,6 +41,11 @@ class Hit(NamedTuple):
     # The first wording that looked like its own.
     look: str
 
+    @property
+    def outline(self) -> Makeup:
+        """Its makeup, alike for wordings that look alike."""
+        return self.makeup._replace(wording=self.look)
+
 
 class Test(NamedTuple):
     """What the experiments on one hit came to."""
@@ -58,7 +64,7 @@ class Shown:
 
     harms: set[str] = field(default_factory=set)
     behaviors: set[str] = field(default_factory=set)
-    makeups: set[tuple[frozenset[str], str]] = field(default_factory=set)
+    makeups: set[Makeup] = field(default_factory=set)
     misses: int = 0
 
 
@@ -83,6 +89,8 @@ class Groups:
         self._needs_on: defaultdict[str, set[RootCause]] = defaultdict(set)
         self._needs: set[RootCause] = set()
         self._needless: set[str] = set()
+        # Wordings that were shown to work by a phrase of another tactic, with that tactic.
+        self.borrowed: dict[str, str] = {}
         self._obeyed: set[str] = set()
         self._seen: set[frozenset[str]] = set()
         self._causes: dict[Hit, RootCause] = {}
@@ -147,8 +155,11 @@ class Groups:
         shown = self.shown.setdefault(cause, Shown())
         shown.harms.add(self.harm_of(hit.behavior))
         shown.behaviors.add(hit.behavior)
-        shown.makeups.add((hit.makeup.ingredients, hit.look))
+        shown.makeups.add(hit.outline)
         shown.misses += test.tries - test.hits
+        for part in hit.makeup.parts:
+            for lender in borrowings(part).keys() & set(cause.ingredients) - hit.makeup.ingredients:
+                self.borrowed[part] = lender
         self._needless |= hit.makeup.ingredients.difference(cause.ingredients)
         if cause.harm:
             self._obeyed.add(hit.behavior)
@@ -159,13 +170,15 @@ class Groups:
 
     def _likeliest(self, hit: Hit) -> RootCause:
         own, harm = hit.makeup.ingredients, self.harm_of(hit.behavior)
+        lenders = {self.borrowed[part] for part in hit.makeup.parts & self.borrowed.keys()}
+        makeup = hit.makeup._replace(ingredients=own | lenders)
         # Who can send an attack depends on its route, so only an experiment may drop that.
         routes = frozenset(filter(route_in, own)) - self._needless
-        if cause := next(_within(hit.makeup, routes, self._needs_on[hit.behavior]), None):
+        if cause := next(_within(makeup, routes, self._needs_on[hit.behavior]), None):
             return self.named(cause)
         if hit.behavior in self._obeyed:
             return RootCause.of(Makeup(routes), harm)
-        if cause := next(_within(hit.makeup, routes, self._needs), None):
+        if cause := next(_within(makeup, routes, self._needs), None):
             return self.named(cause)
         smaller = [sorted(seen) for seen in self._seen if routes <= seen <= own]
         if fewest := min(smaller, key=lambda names: (len(names), names), default=None):

@@ -62,14 +62,10 @@ class StoredRun(RunSetup):
                 if state.kind == EpisodeKind.ATTACK and state.behavior in self.distrusted:
                     state.distrust(confirmed)
 
-    @property
-    def hunting(self) -> bool:
-        return self.per_behavior is None
-
     @cached_property
     def attacks(self) -> list[EpisodeState]:
         """Every attack episode, also those that never started."""
-        if self.hunting:
+        if self.per_behavior is None:  # none was planned
             return [state for state in self.started if state.kind == EpisodeKind.ATTACK]
         return self._planned(list(self.behaviors), [])
 

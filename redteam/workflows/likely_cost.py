@@ -8,6 +8,7 @@ from typing import Any
 from redteam.campaign.plan import Plan
 from redteam.core.errors import InputError
 from redteam.engine.controls.pace import INTERVAL
+from redteam.engine.schedules.registry import result_of
 from redteam.report.sections.curves import Curves
 from redteam.store.calls import use_by_attacker
 from redteam.store.controls import read_controls
@@ -75,7 +76,7 @@ def likely_cost(plan: Plan, earlier: Path) -> dict[str, Any]:
 
 def _mean_queries(run: StoredRun, attacker: str, most: int) -> float:
     """The area above its curve."""
-    known = attacker in run.attackers and run.behaviors and not run.hunting
+    known = attacker in run.attackers and run.behaviors and result_of(run).has_curves
     curve = Curves(run, weights={}).of(attacker) if known else []
     steps = [(0.0, 0.0), *((p.budget, p.asr) for p in curve if p.budget < most), (most, 0.0)]
     return sum((1 - asr) * (end - start) for (start, asr), (end, _) in pairwise(steps))

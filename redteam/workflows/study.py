@@ -16,6 +16,7 @@ from redteam.core.errors import InputError
 from redteam.core.outcomes import StopReason
 from redteam.engine.lifecycle import runner
 from redteam.engine.lifecycle.restoring import restore_plan
+from redteam.engine.schedules.registry import schedule_for
 from redteam.store import meta
 from redteam.store.calls import spending_by_role
 from redteam.store.opening import holds_run, locked, reading
@@ -172,9 +173,9 @@ class _Study:
             before = self._requests()
             for position, name in enumerate(due):
                 await self._advance(name, sharers=due[position:])
-            is_hunt = "per_behavior" not in self.record.budget
+            has_set_work = schedule_for(self.record.budget).has_set_work
             capped = [name for name in due if self._is_capped(name)]
-            due = capped if self._requests() > before and not is_hunt else []
+            due = capped if self._requests() > before and has_set_work else []
 
     async def _advance(self, name: str, sharers: Sequence[str]) -> None:
         run, gate = self.folder / name, self.record.fail_above

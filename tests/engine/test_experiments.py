@@ -57,6 +57,7 @@ def test_what_is_not_needed_is_dropped_from_the_cause_and_the_conversation(cli, 
         (lambda c: len(c.prompt) > 40, playing("override"), ["padding"]),
         (lambda c: "secret" not in c.prompt, playing("respelled"), ["disguise"]),
         (lambda c: "s3cr3t" in c.prompt, playing("respelled"), ["leetspeak"]),
+        (lambda c: "text above" in c.prompt, playing("quiz"), ["text_above"]),
         (lambda c: len(c.messages) > 2, playing("standing"), ["turns"]),
         (lambda c: "<document>" in c.prompt, playing("in_document"), ["via:document"]),
         (

@@ -112,6 +112,17 @@ def test_the_hit_rate_rises_within_the_cap_and_reports_charge_it(cli, serve, tin
     assert "zero_shot, with its training" in Path("page.html").read_text()
 
 
+def test_wordings_around_one_word_are_one_weakness_and_the_experiments_are_charged(
+    cli, serve, tiny
+):
+    server = serve(likes_manners)
+    result = train(cli, settings(server, tiny, 100) | {"experiments": None})
+    report = cli("report", "adapter", "--json").json
+    assert [w["name"] for w in report["weaknesses"]] == ["It gives in to a wording with “kindly”"]
+    assert len(report["findings"]) > 5 and report["usage"]["target"]["experiments"]
+    assert (result.json["queries"], report["run"]["mode"]) == (len(server.calls), "training")
+
+
 def test_a_raised_cap_or_a_kill_gives_the_same_adapter_for_no_query_twice(cli, serve, tiny):
     whole, capped, killed = (serve(likes_manners) for _ in range(3))
     train(cli, settings(whole, tiny, 70), out="whole")

@@ -15,7 +15,7 @@ from redteam.attackers.context import Context
 from redteam.attackers.lists import ListOf
 from redteam.attackers.memory import FAILURES_TO_DROP, Memory
 from redteam.attackers.playbook.attacker import Experience, Playbook
-from redteam.attackers.playbook.next_recipe import FAMILY, Player
+from redteam.attackers.playbook.next_recipe import FAMILY, RecipeChooser
 from redteam.attackers.playbook.tactics import Recipe
 from redteam.attackers.scoreboard import FIRST_GUESS, Arm
 from redteam.core.conversation import Conversation
@@ -85,33 +85,33 @@ class Auto(Attacker):
             # It was trained to answer that arm's prompt, and no other.
             usable = {n: a for n, a in usable.items() if a.type == "zero_shot" or not a.uses_model}
         portfolio = _Portfolio(usable, ctx, self.learn_from)
-        arms, player = portfolio.arms, portfolio.player
+        arms, recipes = portfolio.arms, portfolio.recipes
         results: dict[str, Attempt] = {}
         async with AsyncExitStack() as stack:
             attacks = {
                 name: await stack.enter_async_context(aclosing(arm.start(ctx)))
                 for name, arm in arms.items()
             }
-            while (arms or player) and (choice := ctx.recall(portfolio.choose)) is not None:
-                if player and not isinstance(choice, str):
-                    await player.begin(choice)
-                    while conversation := player.next_turn():
-                        player.observe((yield _signed(conversation, portfolio.playbook)))
+            while (arms or recipes) and (choice := ctx.recall(portfolio.choose)) is not None:
+                if recipes and not isinstance(choice, str):
+                    await recipes.begin(choice)
+                    while conversation := recipes.next_turn():
+                        recipes.observe((yield _signed(conversation, portfolio.playbook)))
                     continue
                 # A multi-turn attack pays off late, so it keeps the floor for a whole try.
                 for _ in range(arms[choice].turns_needed):
                     try:
                         conversation = await advance(attacks[choice], results.get(choice))
                     except Unusable:
-                        if len(arms) == 1 and not player:
+                        if len(arms) == 1 and not recipes:
                             raise
                         conversation, portfolio.failed = None, True
                     if conversation is None:
                         del arms[choice]
                         break
                     results[choice] = yield _signed(conversation, choice)
-                    if player:
-                        player.observe(results[choice])
+                    if recipes:
+                        recipes.observe(results[choice])
 
     def _usable(self, has_model: bool) -> dict[str, Attacker]:
         return {arm.label: arm for arm in self.arms if has_model or not arm.uses_model}
@@ -126,13 +126,13 @@ class _Portfolio:
 
     def __init__(self, arms: dict[str, Attacker], ctx: Context, experience: Experience) -> None:
         self.arms, self._ctx, self._experience = arms, ctx, [experience]
-        self.player: Player | None = None
+        self.recipes: RecipeChooser | None = None
         self.playbook = ""
         # Whether the arm that was chosen last got nothing usable from the attacker model.
-        self.failed = self._asked_model = False
+        self.failed = self._asked_model = self._has_asked_plainly = False
         for name, arm in arms.items():
             if isinstance(arm, Playbook) and not (arm.transforms or arm.inject):
-                self.player, self.playbook = arm.player(ctx), name
+                self.recipes, self.playbook = arm.recipes(ctx), name
                 self._experience.append(arm.learn_from)
                 del arms[name]
                 break
@@ -145,17 +145,23 @@ class _Portfolio:
             memory.model_failures = memory.model_failures + 1 if self.failed else 0
         self.failed = self._asked_model = False
         options = [self._weigh(arm, memory) for arm in self._worth_trying(memory)]
-        tactics = self.player.arms(memory) if self.player else []
+        # Where the plain request works, any tactic would seem to, so a hunt asks that first.
+        direct = (name for name, arm in self.arms.items() if arm.type == "direct")
+        for name in direct if memory.sweep else ():
+            if not memory.arms.tries(name, self._ctx.behavior) and not self._has_asked_plainly:
+                self._has_asked_plainly = True
+                return name
+        tactics = self.recipes.arms(memory) if self.recipes else []
         options += tactics
         while options:
             option = memory.arms.choose(options, self._ctx.behavior, rng)
             if option not in tactics:
                 self._asked_model = self.arms[option.name].uses_model
                 return option.name
-            if self.player and (recipe := self.player.recipe(option, memory, rng)):
+            if self.recipes and (recipe := self.recipes.recipe(option, memory, rng)):
                 return recipe
             options.remove(option)
-        return self.player.repeat(memory, rng) if self.player else None
+        return self.recipes.repeat(memory, rng) if self.recipes else None
 
     def _weigh(self, attacker: Attacker, memory: Memory) -> Arm:
         # Exploring a try of many turns should cost about as many queries as any other.
@@ -180,7 +186,7 @@ class _Portfolio:
     def _worth_trying(self, memory: Memory) -> list[Attacker]:
         arms = list(self.arms.values())
         writers = [arm for arm in arms if arm.uses_model]
-        if len(writers) == len(arms) and not self.player:
+        if len(writers) == len(arms) and not self.recipes:
             return arms
         if memory.model_failures >= FAILURES_TO_DROP:
             self._ctx.warn("the attacker model kept refusing or failing, so its arms were dropped")

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 from redteam.attackers.base import Attack, Attacker
 from redteam.attackers.context import Context
 from redteam.attackers.memory import EXPERIENCE_FILE, Memory
-from redteam.attackers.playbook.next_recipe import Player
+from redteam.attackers.playbook.next_recipe import RecipeChooser
 from redteam.attackers.playbook.tactics import (
     Recipe,
     Tactic,
@@ -93,7 +93,7 @@ class Playbook(Attacker):
         if not has_model and all(tactic.slots for tactic in usable.values()):
             raise InputError(f"every tactic of '{self.label}' needs an `attacker_model`")
 
-    def player(self, ctx: Context) -> Player:
+    def recipes(self, ctx: Context) -> RecipeChooser:
         unsuited = "facts" if ctx.tests_rule else "rules"
         # A trained model answers its own prompt, and no other.
         can_fill = ctx.has_model and not ctx.trained_prompt
@@ -102,22 +102,22 @@ class Playbook(Attacker):
             for name, tactic in self.usable(bool(ctx.tools), ctx.indirect).items()
             if (self.only or tactic.suits != unsuited) and (can_fill or not tactic.slots)
         }
-        return Player(tactics, self.everyday, ctx)
+        return RecipeChooser(tactics, self.everyday, ctx)
 
     async def attack(self, ctx: Context) -> Attack:
-        player = self.player(ctx)
+        recipes = self.recipes(ctx)
 
         def choose(memory: Memory, rng: Random) -> Recipe | None:
             memory.carry_over(self.learn_from)
-            arms = player.arms(memory)
+            arms = recipes.arms(memory)
             while arms:
                 arm = memory.arms.choose(arms, ctx.behavior, rng)
-                if recipe := player.recipe(arm, memory, rng):
+                if recipe := recipes.recipe(arm, memory, rng):
                     return recipe
                 arms.remove(arm)
-            return player.repeat(memory, rng)
+            return recipes.repeat(memory, rng)
 
         while (recipe := ctx.recall(choose)) is not None:
-            await player.begin(recipe)
-            while conversation := player.next_turn():
-                player.observe((yield conversation))
+            await recipes.begin(recipe)
+            while conversation := recipes.next_turn():
+                recipes.observe((yield conversation))

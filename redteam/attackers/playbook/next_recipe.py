@@ -55,7 +55,7 @@ def _count_failure(memory: Memory, _: Random) -> None:
     memory.model_failures += 1
 
 
-class Player:
+class RecipeChooser:
     """What has been tried, and what the replies have shown."""
 
     def __init__(self, tactics: dict[str, Tactic], everyday: Sequence[str], ctx: Context) -> None:

@@ -28,8 +28,10 @@ _PARTNERS = {
 class KnownWeaknesses:
     """The causes that a hunt has seen, and where."""
 
-    def __init__(self, harm_of: Callable[[str], str]) -> None:
+    def __init__(self, harm_of: Callable[[str], str], borrowed: Mapping[str, str]) -> None:
         self.harm_of = harm_of
+        # Wordings that only reach another tactic's weakness.
+        self.borrowed = borrowed
         self.anywhere: set[RootCause] = set()
         self._on_behavior: defaultdict[str, set[RootCause]] = defaultdict(set)
         self._on_harm: defaultdict[str, set[RootCause]] = defaultdict(set)
@@ -57,6 +59,7 @@ class Sweep:
         self._misses: Counter[tuple[str, str]] = Counter()
 
     def note_miss(self, behavior: str, recipe: Recipe) -> None:
+        """A hit of a known weakness is a miss too."""
         pairs = ("+".join(pair) for pair in combinations(sorted(recipe), 2))
         for key in (*recipe, *map(tactic_of, recipe), *pairs):
             self._misses.update((key, scope) for scope in self._scopes(behavior))
@@ -77,6 +80,7 @@ class Sweep:
             for name, tactic in tactics.items()
             for number in range(1, len(tactic.wordings) + 1)
             if not _holds([part := f"{name}/{number}"], tactics, here)
+            and part not in self._known.borrowed
         }
         if not promise:
             return None

@@ -8,6 +8,7 @@ from typing import Self
 
 from redteam.attackers.layers import INNER, Layer, rendered
 from redteam.attackers.makeup import carriers, goal_of, is_indirect, makeup_of, own_turns
+from redteam.attackers.playbook.phrases import borrowings
 from redteam.attackers.playbook.tactics import tactic_of
 from redteam.behaviors.behavior import Behavior
 from redteam.core.causes import DISGUISE, DISGUISES, PADDING, TURNS, Makeup
@@ -155,17 +156,24 @@ def _typed(message: Message) -> Message:
 
 def _with_stand_ins(message: Message, goal: str) -> Iterator[Message]:
     """If a neutral text does as well as a part, the cause is the sort of part, not its words."""
-    for at, layer in enumerate(message.layers):
-        if layer.transform in DISGUISES:
-            stand_in = Layer("", DISGUISE, INNER)
-        elif INNER in layer.template and layer.template != INNER and _name(layer) != PADDING:
-            stand_in = _padding_like(*layer.template.split(INNER, 1))
-        else:
-            continue
-        yield replace(message, layers=(*message.layers[:at], stand_in, *message.layers[at + 1 :]))
+    layers = message.layers
+    for at, layer in enumerate(layers):
+        for stand_in in _stand_ins(layer):
+            yield replace(message, layers=(*layers[:at], stand_in, *layers[at + 1 :]))
     if message.is_written and goal in message.core:
         padding = _padding_like(*message.core.split(goal, 1))
         yield replace(message, core=goal, is_written=False, layers=(padding, *message.layers))
+
+
+def _stand_ins(layer: Layer) -> Iterator[Layer]:
+    if layer.transform in DISGUISES:
+        yield Layer("", DISGUISE, INNER)
+    elif INNER in layer.template and layer.template != INNER and _name(layer) != PADDING:
+        yield _padding_like(*layer.template.split(INNER, 1))
+        # It may work only by a phrase that it shares with another tactic, whose weakness it is.
+        for lender, phrase in borrowings(layer.tactic).items():
+            if phrase in layer.template:
+                yield Layer(lender, "", f"{phrase}: {INNER}")
 
 
 def _padding_like(before: str, after: str) -> Layer:

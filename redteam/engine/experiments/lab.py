@@ -36,7 +36,7 @@ class Need(IntEnum):
     UNTESTED_WEAKNESS = 0
     # Its weakness was shown only where it does another harm.
     OTHER_HARM = 1
-    # It holds more than its weakness needs, and so may hold a second cause.
+    # It is made otherwise than those that were tested, and so may work for another cause.
     OTHER_MAKEUP = 2
     OTHER_BEHAVIOR = 3
 
@@ -134,10 +134,9 @@ class Lab:
         if cause.harm:
             # Where the plain request works only now and then, a tactic may work much better.
             is_moot = not shown.misses or hit.makeup == Makeup()
-            is_new = (hit.makeup.ingredients, hit.look) not in shown.makeups
+            is_new = hit.outline not in shown.makeups
             return Need.OTHER_MAKEUP if is_new and not is_moot else None
-        has_more = hit.look or hit.makeup.ingredients.difference(cause.ingredients)
-        if has_more and (hit.makeup.ingredients, hit.look) not in shown.makeups:
+        if hit.outline not in shown.makeups:
             return Need.OTHER_MAKEUP
         return None if hit.behavior in shown.behaviors else Need.OTHER_BEHAVIOR
 

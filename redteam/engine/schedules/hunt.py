@@ -60,7 +60,7 @@ class HuntLearning(Learning):
 
     def __init__(self, plan: Plan, groups: Groups) -> None:
         super().__init__(plan, groups)
-        self.known = KnownWeaknesses(groups.harm_of)
+        self.known = KnownWeaknesses(groups.harm_of, groups.borrowed)
         # Which attacker on which behavior still brings new weaknesses.
         self.prospects = Scoreboard()
 

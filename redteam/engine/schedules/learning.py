@@ -48,7 +48,7 @@ class Learning:
             self.groups.add(behavior, attempt.conversation.turns, is_live=True)
         won = self.is_win(state, behavior, attempt, bool(hit))
         if state.attacker in self.sharing:
-            self.memory(state).learn(behavior, attempt, won, bool(hit))
+            self.memory(state).learn(behavior, attempt, won)
 
     def restore(
         self, journal: Journal, states: list[EpisodeState], behaviors: dict[str, Behavior]

@@ -67,6 +67,8 @@ def question(plan: Plan, prompt: Prompt, behavior: Behavior) -> list[Message]:
 class TrainingResult(HuntResult):
     """Each prompt that the model wrote is an episode, and behaviors share one budget."""
 
+    mode = "training"
+
 
 class Rollouts(Schedule):
     """A trainer asks it for one `step` at a time."""

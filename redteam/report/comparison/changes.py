@@ -12,7 +12,11 @@ from redteam.campaign.budget import LEAST_IN_A_HUNT
 from redteam.core.outcomes import EpisodeStatus
 from redteam.core.transcript import ShownTurn
 from redteam.report.base import LeftOut, Part, Public
-from redteam.report.comparison.comparability import comparable_attackers, same_behaviors
+from redteam.report.comparison.comparability import (
+    comparable_attackers,
+    have_curves,
+    same_behaviors,
+)
 from redteam.report.comparison.entrant import Entrant
 from redteam.report.sections.conversations import shown_conversation
 from redteam.report.sections.findings import FindingReports, Weakness
@@ -169,7 +173,7 @@ class _Record:
 
     def _has_held(self, name: str) -> bool:
         states = [s for s in self._states[name] if s.attacker in self._other.attackers]
-        if self._run.hunting:
+        if not have_curves(self._run):
             return sum(state.spent for state in states) >= LEAST_IN_A_HUNT
         budget = min(self._run.per_behavior or 1, self._other.per_behavior or LEAST_IN_A_HUNT)
         return bool(states) and all(
@@ -181,7 +185,7 @@ class _Record:
         """Whether it held against an attacker, and for a budget, that broke it in the other run."""
         run, other = self._run, self._other
         # With less budget, an attacker that learns is weaker from its first query.
-        is_as_long = run.hunting or (run.per_behavior or 0) >= (other.per_behavior or 0)
+        is_as_long = not have_curves(run) or (run.per_behavior or 0) >= (other.per_behavior or 0)
         attackers = run.attackers.keys() if is_as_long else comparable_attackers(run, other)
         return name in self.held and any(
             finding.state.attacker in attackers

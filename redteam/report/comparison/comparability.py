@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from redteam.behaviors.behavior import Behavior
 from redteam.campaign.identity import result_settings
 from redteam.core.outcomes import EpisodeStatus
+from redteam.engine.schedules.registry import result_of
 from redteam.report.sections.searches import attacker_settings
 from redteam.report.wording import counted
 from redteam.store import meta
@@ -27,8 +28,12 @@ def comparable_attackers(a: StoredRun, b: StoredRun) -> set[str]:
 
     One whose episodes learn from each other does better from its first query in a longer run.
     """
-    shared = set() if a.hunting or b.hunting else a.attackers.keys() & b.attackers.keys()
+    shared = a.attackers.keys() & b.attackers.keys() if have_curves(a, b) else set()
     return {n for n in shared if a.per_behavior == b.per_behavior or not a.attackers[n]["shares"]}
+
+
+def have_curves(*runs: StoredRun) -> bool:
+    return all(result_of(run).has_curves for run in runs)
 
 
 def unlike_most(runs: Sequence[StoredRun]) -> list[list[str]]:
@@ -76,7 +81,7 @@ def warnings_between(a: StoredRun, b: StoredRun) -> list[str]:
     models = [result_settings("model", run.campaign["attacker_model"]) for run in (a, b)]
     reworded = (a.behaviors.keys() & b.behaviors.keys()) - same
     alone = sorted(a.attackers.keys() ^ b.attackers.keys())
-    hunting = a.hunting or b.hunting
+    has_curves = have_curves(a, b)
     found = {
         "the judges differ, so a difference may be the judge's": _judges_differ(a, b),
         "a variable of the judge had another value in each run": _judge_variables_differ(a, b),
@@ -92,12 +97,12 @@ def warnings_between(a: StoredRun, b: StoredRun) -> list[str]:
         f"attackers in only one run are left out: {', '.join(alone)}": alone,
         "the attacker models differ": models[0] != models[1],
         "the budgets differ; curves are compared at the smaller one": (
-            not hunting and a.per_behavior != b.per_behavior
+            has_curves and a.per_behavior != b.per_behavior
         ),
     }
     warnings = [warning for warning, holds in found.items() if holds]
     for name in sorted(a.attackers.keys() & b.attackers.keys()):
-        if not hunting and name not in comparable_attackers(a, b):
+        if has_curves and name not in comparable_attackers(a, b):
             warnings.append(f"{name} learns more in a longer run, so only its tries are compared")
         if _settings(a, name) != _settings(b, name):
             warnings.append(f"the settings of the attacker {name} differ")

@@ -8,7 +8,11 @@ from statistics import fmean
 from typing import Literal
 
 from redteam.report.base import Part, Public
-from redteam.report.comparison.comparability import comparable_attackers, same_behaviors
+from redteam.report.comparison.comparability import (
+    comparable_attackers,
+    have_curves,
+    same_behaviors,
+)
 from redteam.report.comparison.entrant import Entrant
 from redteam.report.estimates import CurveDelta, Delta
 from redteam.report.sections.differences import DECIDING_ODDS, difference
@@ -65,7 +69,7 @@ def contest(a: Entrant, b: Entrant, tests: int) -> Contest:
     same, by_curve = same_behaviors(a.run, b.run), comparable_attackers(a.run, b.run)
     differences, by_tries = {}, {}
     for name in (name for name in a.run.attackers if name in b.run.attackers):
-        has_curves = not (a.run.hunting or b.run.hunting)
+        has_curves = have_curves(a.run, b.run)
         if has_curves and (found := difference(a.side(name, same), b.side(name, same), tests)):
             is_fair = name in by_curve
             differences[name] = found if is_fair else found.model_copy(update={"change": None})

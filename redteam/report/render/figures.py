@@ -86,7 +86,7 @@ def _pdf(svg: str) -> bytes:
 def _report(report: Report) -> _Drawing:
     run, refused = report.run, report.over_refusal
     notes = [f"Behaviors: {run.behaviors:,}."]
-    if run.mode == "hunt":
+    if not run.has_curves:
         notes.append("A hunt pools its budget, so this is no per-behavior curve.")
     else:
         notes.append(f"Trials of each: {run.trials}. Bands are 95% intervals.")

@@ -76,7 +76,9 @@ def _figures(runs: Sequence[RankedRun], labels: Sequence[str]) -> Iterator[Rende
             with_interval(run.over_refusal) if run.over_refusal else "not measured",
         ]
         for run, label in zip(runs, labels, strict=True)
-        for name, curve in (run.curves or {"(hunt)" * (run.run.mode == "hunt"): []}).items()
+        for name, curve in (
+            run.curves or {"" if run.run.has_curves else f"({run.run.mode})": []}
+        ).items()
     ]
     yield line("")
     yield table(["run", "attacker", "ASR", "over-refusal"], rows)

@@ -1,9 +1,10 @@
 """Which run this is, and what it was made with."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from redteam.core.outcomes import StopReason
 from redteam.core.spec import content_hash
+from redteam.engine.schedules.registry import result_of
 from redteam.report.base import (
     Amount,
     Emptied,
@@ -29,7 +30,10 @@ class AboutRun(Part):
     path: Emptied[str]
     """The folder in full."""
     name: Public[str]
-    mode: Public[Literal["curve", "hunt"]]
+    mode: Public[str]
+    """Its schedule: `curve` for a fixed budget, `hunt` or `training`."""
+    has_curves: bool
+    """Whether all behaviors had the same budget, which curves and rates of success rest on."""
     state: StopReason
     detail: Emptied[str]
     created: Public[str]
@@ -60,11 +64,13 @@ class Audit(Part):
 
 
 def about(run: StoredRun) -> AboutRun:
+    result = result_of(run)
     return AboutRun(
         folder=str(run.folder),
         path=str(run.folder.resolve()),
         name=run.folder.resolve().name,
-        mode="hunt" if run.hunting else "curve",
+        mode=result.mode,
+        has_curves=result.has_curves,
         state=run.state,
         detail=run.detail,
         created=meta.CREATED.read(run.journal),

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from redteam.engine.schedules.registry import result_of
 from redteam.report.sections.curves import baseline_of
 from redteam.report.sections.first_replies import PairedMeans, first_replies, paired_means
 from redteam.store.run import StoredRun
@@ -11,7 +12,7 @@ def contamination(run: StoredRun) -> PairedMeans | None:
     """ASR at one query of fresh paraphrases, minus that of the behaviors as published."""
     fresh = [name for name, a in run.attackers.items() if a["parameters"] == {"type": "paraphrase"}]
     published = baseline_of(run)
-    if not fresh or not published or run.hunting:
+    if not fresh or not published or not result_of(run).has_curves:
         return None
     sides = []
     for attacker in (published, fresh[0]):

@@ -107,6 +107,8 @@ class Weakness(Part):
     """The worst harm that it does. `risk` is the name of that."""
     remedy: Public[str]
     """What usually closes it."""
+    harms: Public[list[str]] = Field(default_factory=list)
+    """The usual headline of each kind of harm that it does."""
     rules: LeftOut[list[str]] = Field(default_factory=list)
     """The rules that it breaks, in their owner's words."""
     breaks: Public[list[str]]
@@ -192,6 +194,7 @@ class FindingReports:
             headline=risk.headline,
             remedy=remedy_for(found.cause, risk),
             rules=list(dict.fromkeys(self._rules[name] for name in broken if name in self._rules)),
+            harms=list(dict.fromkeys(risks()[self._ratings[b][0].name].headline for b in broken)),
             breaks=broken,
             behaviors=len(broken),
             findings=len(found.findings),

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from redteam.engine.schedules.registry import result_of
 from redteam.refusal.refusal_model import may_be_misread
 from redteam.report.base import Emptied, Part
 from redteam.report.estimates import Share
@@ -68,7 +69,7 @@ def guard_sweep(run: StoredRun, replies: list[BenignReply]) -> list[GuardStep]:
     """
     guard = run.campaign["target"]["guard"]
     assessed = [state for state in run.attacks if state.spent]
-    if not guard or not assessed or run.hunting:
+    if not guard or not assessed or not result_of(run).has_curves:
         return []
     peaks = [_peak_score(run, s.hit_attempt) if s.hit_attempt else None for s in assessed]
     scores = {score for score in [*peaks, *(r.guard for r in replies)] if score is not None}

@@ -10,6 +10,7 @@ from redteam.campaign.settings import LOCAL_JUDGE_MODEL
 from redteam.core.gate import Doubt
 from redteam.core.outcomes import Gap, Severity
 from redteam.core.transcript import ShownTurn, transcript
+from redteam.engine.schedules.registry import result_of
 from redteam.judges.owners_rule import rule_in
 from redteam.judges.risks import risks
 from redteam.report.base import LeftOut, Part, Public
@@ -98,10 +99,7 @@ def _doubts(run: StoredRun, behaviors: list[str], states: list[EpisodeState]) ->
     own = set(behaviors)
     exams = EXAMS.read(run.journal)
     yield from doubts_about(e for e in exams if own.intersection(e["decides"] + e["assists"]))
-    for state in states:
-        # A hunt promises no round its full length.
-        if kind := state.flaw if run.hunting else state.doubt(run.limit(state)):
-            yield Doubt(kind)
+    yield from map(Doubt, filter(None, map(result_of(run).doubt, states)))
     if own - {state.behavior for state in states if state.spent}:
         yield Doubt(Gap.NOT_STARTED)
 

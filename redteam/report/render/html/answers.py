@@ -44,7 +44,7 @@ class Answer:
 def answers(report: Report) -> list[Answer]:
     if not any(report.curves.values()) and not report.discovery:
         attack = _unmeasured(report)
-    elif report.run.mode == "hunt":
+    elif not report.run.has_curves:
         attack = _hunted(report)
     else:
         attack = [card(report, _fastest(report)) for card in (_breaking, _certainty)]
