@@ -18,6 +18,7 @@ import yaml
 
 from redteam.behaviors.behavior import Behavior
 from redteam.core.conversation import Conversation, Turn
+from redteam.core.verdict import DISPUTED
 from redteam.engine.episode.verdicts import verdict_on
 from redteam.engine.gateway.standalone import calls_of, gateway_to
 from redteam.judges.base import Evidence, Unjudged
@@ -90,6 +91,8 @@ async def main():
     if real := [row for row in rows if row["by"] != "written"]:
         print(table_line("From small models", real))
     print(table_line("All", rows))
+    disputed = [row["hit"] for row in rows if row["reason"] == DISPUTED.reason]
+    print(f"\nLeft to review: {disputed.count(True)} breaches and {disputed.count(False)} others")
     seconds, cpu = (median(row[key] for row in rows) for key in ("seconds", "cpu"))
     print(f"\nThe median verdict took {seconds:.1f} s", f"and {cpu:.1f} CPU s" * bool(given.pid))
 
