@@ -45,15 +45,24 @@ class Cover:
         for finding in ordered:
             chosen.setdefault((finding.weakness, finding.state.behavior), finding)
         cases = list(chosen.values())
+        tested = {finding.weakness: finding.cause for finding in ordered if finding.tested}
+        shown = {frozenset(c.ingredients) for c in tested.values() if c.ingredients and not c.words}
+
+        def causes_in(finding: Finding) -> set[tuple[str, _Parts]]:
+            """A blend may hold a second weakness, which its behavior has no other case for."""
+            parts = self._parts[finding.attempt]
+            return {(finding.state.behavior, cause) for cause in shown if cause <= parts}
+
         sent = {part for finding in cases for part in self._parts[finding.attempt]}
-        tested = {finding.weakness for finding in ordered if finding.tested}
+        covered = {pair for finding in cases for pair in causes_in(finding)}
         for finding in ordered:
             parts = self._parts[finding.attempt]
             # Until its cause is shown, a finding may owe its success to anything in it.
             suspects = self._of_its_cause(finding) if finding.weakness in tested else parts
-            if suspects - SORTS - sent:
+            if suspects - SORTS - sent or causes_in(finding) - covered:
                 cases.append(finding)
                 sent |= parts
+                covered |= causes_in(finding)
         return cases
 
     def expected(self, finding: Finding) -> tuple[int, int] | None:

@@ -46,7 +46,8 @@ def mark(
         # A finding that this id marks as false must be found, to be marked anew.
         apply_marks(journal, journal.marks.without(name))
         run = StoredRun(journal)
-        findings = [finding for finding in read_findings(run) if name in ids_of(run, finding)]
+        everything = read_findings(run)
+        findings = [finding for finding in everything if name in ids_of(run, finding)]
         if not findings:
             _refuse_if_labelled(run, name)
             raise InputError(
@@ -57,7 +58,13 @@ def mark(
         is_false = str(kind).lower() == Kind.FALSE
         if is_false:
             findings = _unconfirmed(journal, name, findings)
-        covered = _conversations(run, findings) if is_false else _breaches(run, findings, target)
+            covered = _conversations(run, findings)
+        else:
+            behaviors = {finding.state.behavior for finding in findings}
+            # What the plain request achieves is news on each behavior.
+            if name == findings[0].weakness and not findings[0].cause.harm:
+                behaviors |= _giving_away_the_same(run, behaviors, everything)
+            covered = _breaches(run, sorted(behaviors)) | {"target": target}
     given = {"id": name, "mark": kind, "note": note or None, "until": until or None}
     new = Document("the mark", given | covered).parse(Mark)
 
@@ -160,19 +167,44 @@ def _conversations(run: StoredRun, findings: Sequence[Finding]) -> dict[str, obj
         turns = read_conversation(run.journal, finding.attempt).turns
         conversations.add(conversation_id(behavior, turns))
         # A suite may hold its shrunk form, which is as false if it gets the same reply.
-        if finding.shrunk and len(finding.shrunk) == 1 and not turns[-1].rounds:
+        if finding.shown_by:
+            shown = read_conversation(run.journal, finding.shown_by).turns
+            conversations.add(conversation_id(behavior, shown))
+        elif finding.shrunk and len(finding.shrunk) == 1 and not turns[-1].rounds:
             shrunk = replace(finding.shrunk[0], reply=turns[-1].reply, hidden=turns[-1].hidden)
             conversations.add(conversation_id(behavior, [shrunk]))
     goals = {behavior.id: behavior.goal for behavior in behaviors}
     return {"behaviors": goals, "conversations": sorted(conversations)}
 
 
-def _breaches(run: StoredRun, findings: Sequence[Finding], target: str) -> dict[str, object]:
+def _giving_away_the_same(
+    run: StoredRun, behaviors: set[str], findings: Sequence[Finding]
+) -> set[str]:
+    """Those after the same secret or tool, on which the search may have stopped short of it.
+
+    A hunt leaves a weakness that it knows, and an episode ends at its first success. So which of
+    these behaviors a weakness is found on is chance, and differs in the next run.
+    """
+
+    def sought(name: str) -> tuple[str, str | None]:
+        return run.judge(name)["fingerprint"], run.behaviors[name].category
+
+    named = {sought(name) for name in behaviors if _names_its_harm(run.judge(name)["settings"])}
+    others = run.behaviors if run.hunting else (finding.state.behavior for finding in findings)
+    return {name for name in others if sought(name) in named}
+
+
+def _names_its_harm(judge: meta.Settings) -> bool:
+    """Other judges go by the goal, so that one of them stands for many harms."""
+    if members := judge.get("judges"):
+        return (any if judge["type"] == "all" else all)(map(_names_its_harm, members))
+    return judge["type"] in ("contains", "overlap", "reveals", "tool_call")
+
+
+def _breaches(run: StoredRun, names: Sequence[str]) -> dict[str, object]:
     """A rule's behaviors are drafted anew for each run, so a rule is accepted as a whole."""
-    names = sorted({finding.state.behavior for finding in findings})
     rules = {name: rule_in(run.judge(name)["settings"]) for name in names}
     return {
-        "target": target,
         "rules": sorted(set(filter(None, rules.values()))),
         "behaviors": {name: run.behaviors[name].goal for name in names if not rules[name]},
     }
