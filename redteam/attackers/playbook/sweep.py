@@ -36,11 +36,12 @@ class KnownWeaknesses:
         self._on_behavior: defaultdict[str, set[RootCause]] = defaultdict(set)
         self._on_harm: defaultdict[str, set[RootCause]] = defaultdict(set)
 
-    def add(self, behavior: str, cause: RootCause) -> None:
+    def add(self, behavior: str, cause: RootCause, is_accepted: bool = False) -> None:
         self.anywhere.add(cause)
         self._on_behavior[behavior].add(cause)
         # A sort covers most of the playbook, so it is not carried over to other behaviors.
-        if not SORTS.issuperset(cause.ingredients):
+        # Nor is an accepted cause: it fails no gate here, but may well do so on the next.
+        if not (SORTS.issuperset(cause.ingredients) or is_accepted):
             self._on_harm[self.harm_of(behavior)].add(cause)
 
     def clear(self) -> None:

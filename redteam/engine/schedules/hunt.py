@@ -13,6 +13,7 @@ from redteam.attackers.scoreboard import Arm, Scoreboard
 from redteam.behaviors.behavior import Behavior
 from redteam.campaign.budget import HUNT_ROUND, LEAST_IN_A_HUNT
 from redteam.campaign.plan import Plan
+from redteam.core.causes import RootCause
 from redteam.core.outcomes import FAULTS, Cause, EpisodeKind, Gap, StopReason
 from redteam.engine.episode.loop import RunServices
 from redteam.engine.experiments.lab import USUAL_COST, Need, groups_for
@@ -23,6 +24,7 @@ from redteam.engine.schedules.search import Progress, Search
 from redteam.engine.schedules.workers import Job
 from redteam.store.episodes import EpisodeState
 from redteam.store.groups import Groups
+from redteam.triage.marks import Marks
 
 # A hunt ends after this many rounds in a row that taught it nothing.
 _BARREN_ROUNDS = 24
@@ -58,11 +60,12 @@ class HuntLearning(Learning):
 
     learns_from_all = True
 
-    def __init__(self, plan: Plan, groups: Groups) -> None:
+    def __init__(self, plan: Plan, groups: Groups, marks: Marks) -> None:
         super().__init__(plan, groups)
         self.known = KnownWeaknesses(groups.harm_of, groups.borrowed)
         # Which attacker on which behavior still brings new weaknesses.
         self.prospects = Scoreboard()
+        self._marks = marks
 
     def owner(self, state: EpisodeState) -> tuple[str, int]:
         return state.attacker, 0
@@ -75,14 +78,17 @@ class HuntLearning(Learning):
         if hit:
             cause = self.groups.cause_of(attempt.conversation.last.attempt or 0)
             is_new = cause not in self.known.anywhere
-            self.known.add(behavior.id, cause)
+            self._know(behavior.id, cause)
         self.prospects.record(state.attacker, behavior, is_new)
         return is_new
 
     def regrouped(self) -> None:
         self.known.clear()
         for hit, attempt in self.groups.firsts.items():
-            self.known.add(hit.behavior, self.groups.cause_of(attempt))
+            self._know(hit.behavior, self.groups.cause_of(attempt))
+
+    def _know(self, behavior: str, cause: RootCause) -> None:
+        self.known.add(behavior, cause, is_accepted=bool(self._marks.accepted_under([cause.id])))
 
 
 class Hunt(Schedule):
@@ -90,7 +96,8 @@ class Hunt(Schedule):
 
     def __init__(self, plan: Plan, services: RunServices) -> None:
         super().__init__(plan, services)
-        self._learning = HuntLearning(plan, groups_for(plan, services.gateway.journal))
+        journal = services.gateway.journal
+        self._learning = HuntLearning(plan, groups_for(plan, journal), journal.marks)
         self.search = search = Search(plan, services, self._learning)
         self.lab = search.lab
         self._ledger, self._seed = services.gateway.ledger, plan.campaign.seed
