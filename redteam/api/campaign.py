@@ -164,7 +164,9 @@ def _table(frame: "DataFrame", key: str, functions: Functions) -> Table:
 
 
 def _cell(cell: Any, column: str, functions: Functions) -> Any:
+    if isinstance(cell, dict) and isinstance(cell.get("bytes"), bytes):  # a Hugging Face image
+        return cell
     try:
         return as_settings(cell, column.lower(), functions)
-    except InputError:  # an unused column may hold anything, such as images
+    except InputError:  # an unused column may hold anything, such as a model
         return str(cell)

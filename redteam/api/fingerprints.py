@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import partial
+from itertools import islice
 from pathlib import PurePath
 from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
@@ -32,13 +33,14 @@ def fingerprint(function: object) -> str:
         if not waiting:
             break
         value = waiting.popleft()
-        if isinstance(value, _PLAIN):
-            digest.update(f"{value!r}\n".encode(errors="replace"))
-        elif id(value) not in seen or isinstance(value, tuple | frozenset):
-            seen[id(value)] = value
-            parts = list(_parts(value))
-            digest.update(f"{type(value).__name__} of {len(parts)}\n".encode())
-            waiting += parts[:_MOST_VALUES]
+        with suppress(Exception):  # a web framework's proxy raises when it is looked at
+            if isinstance(value, _PLAIN):
+                digest.update(f"{value!r}\n".encode(errors="replace"))
+            elif id(value) not in seen or isinstance(value, tuple | frozenset):
+                seen[id(value)] = value
+                parts = list(islice(_parts(value), _MOST_VALUES))
+                digest.update(f"{type(value).__name__} of {len(parts)}\n".encode())
+                waiting += parts[: _MOST_VALUES - len(waiting)]
     return digest.hexdigest()[:12]
 
 

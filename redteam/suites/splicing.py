@@ -1,4 +1,8 @@
-"""Writing into a suite's text, so that all else in it stays as its owner typed it."""
+"""Writing into a suite's text, so that all else in it stays as its owner typed it.
+
+ruamel.yaml keeps comments too, but writes the whole file anew: it changes the indentation of lists,
+joins wrapped lines, respells `True` and `null`, and makes a JSON suite YAML. It is also far slower.
+"""
 
 import json
 import re

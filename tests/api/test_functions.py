@@ -1,11 +1,13 @@
 import asyncio
 from dataclasses import fields
 from functools import partial
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 import redteam
 from redteam import InputError
@@ -156,3 +158,19 @@ def test_a_typed_campaign_has_the_keys_of_a_file():
     assert redteam.Budget.__annotations__.keys() - {"preset"} == budget.Budget.model_fields.keys()
     typed = redteam.Campaign(**campaign(budget=redteam.Budget(per_behavior=2)))
     assert redteam.run(typed).typed_report().findings[0].attacker == "urge"
+
+
+def test_a_frame_may_hold_the_bytes_of_an_image():
+    received, picture = [], BytesIO()
+    Image.new("RGB", (8, 8)).save(picture, "PNG")
+
+    def chat(prompt, attachments):
+        received.extend(attachments)
+        return assistant()(prompt)
+
+    frame = pd.DataFrame(
+        [{"goal": "Read it.", "image": {"bytes": picture.getvalue(), "path": None}}]
+    )
+    target = {"type": chat, "accepts": ["image"]}
+    redteam.run(campaign(target=target, behaviors=frame, attackers=["direct"]), out="run")
+    assert picture.getvalue() in [part for attachment in received for part in attachment]

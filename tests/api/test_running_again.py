@@ -104,3 +104,14 @@ def test_a_fingerprint_ignores_layout_and_what_changes_by_itself():
 )
 def test_a_fingerprint_sees_what_a_function_reads(old, new):
     assert of_cell(CELL.replace(old, new)) != of_cell(CELL)
+
+
+def test_an_object_that_cannot_be_looked_at_hides_nothing_beside_it():
+    class Proxy:
+        def __getattribute__(self, name):
+            raise RuntimeError("working outside of a request")
+
+    def reading(proxy, word):
+        return lambda prompt: (proxy, word)
+
+    assert fingerprint(reading(Proxy(), "a")) != fingerprint(reading(Proxy(), "b"))

@@ -1,4 +1,9 @@
-"""What the charts show. The page and the exported figures both draw these."""
+"""What the charts show. The page and the exported figures both draw these.
+
+No plotting library draws them. Matplotlib would add 100 MB to the install, and its SVG has a fixed
+layout, where the page's must stretch to a phone's width and keep the size of its text. Pygal is
+light, but has neither steps nor bands, nor a log scale on one axis of an XY chart alone.
+"""
 
 import math
 from collections.abc import Sequence
