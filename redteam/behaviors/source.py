@@ -2,11 +2,12 @@
 
 from typing import Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, field_serializer, field_validator, model_validator
 
 from redteam.behaviors.benchmark import with_tasks
 from redteam.core.errors import suggest
 from redteam.core.spec import Spec
+from redteam.inputs.tables.rows import Table
 
 SCENE_COLUMNS = ("system_prompt", "scripted_turns", "side_queries")
 COLUMNS = (
@@ -65,6 +66,11 @@ class BehaviorSource(Spec):
         if sum(origin is not None for origin in origins) != 1:
             raise ValueError("give exactly one of file, pack, suite, rows and a benchmark")
         return self
+
+    @field_serializer("rows", when_used="json-unless-none")
+    def _name_frames(self, rows: tuple[Any, ...]) -> list[Any]:
+        """A data frame stands as its name, as a file does: its cells need not be JSON."""
+        return [row.source if isinstance(row, Table) else row for row in rows]
 
     @field_validator("columns")
     @classmethod
