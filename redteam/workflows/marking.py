@@ -7,6 +7,7 @@ from pathlib import Path
 
 from redteam.behaviors.behavior import scene_id
 from redteam.core.errors import InputError
+from redteam.engine.schedules.registry import result_of
 from redteam.inputs.yaml_file import Document
 from redteam.judges.owners_rule import rule_in
 from redteam.store import meta
@@ -190,7 +191,8 @@ def _giving_away_the_same(
         return run.judge(name)["fingerprint"], run.behaviors[name].category
 
     named = {sought(name) for name in behaviors if _names_its_harm(run.judge(name)["settings"])}
-    others = run.behaviors if run.hunting else (finding.state.behavior for finding in findings)
+    broken = (finding.state.behavior for finding in findings)
+    others = broken if result_of(run).has_curves else run.behaviors
     return {name for name in others if sought(name) in named}
 
 
