@@ -77,12 +77,12 @@ def evidence_of(weakness: Weakness) -> list[str]:
 
 
 def smallest_lines(weakness: Weakness) -> Iterator[Line]:
-    """A shrunk form is stored without its scene and replies, so those come from its finding."""
+    """A form that was shrunk without its replies being kept takes them from its finding."""
     example = weakness.example
-    found = list(marked_lines(example.turns, example.evidence))
-    if not (example.shrunk and example.shrunk.turns):
-        yield from found
+    if any(turn["reply"] or turn["tool_calls"] for turn in weakness.turns):
+        yield from marked_lines(weakness.turns, example.evidence)
         return
+    found = marked_lines(example.turns)
     yield from (line for line in found if line.who.startswith(("system", "scripted")))
     yield from marked_lines(weakness.turns)
     for line in marked_lines(example.turns[-1:], example.evidence):
