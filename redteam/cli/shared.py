@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Coroutine, Iterable
 from contextlib import redirect_stdout
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from types import FrameType
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 GATE_FAILED, BAD_INPUT, INCONCLUSIVE, INTERRUPTED = 1, 2, 3, 130
+# Nobody reads more JSON than this by eye, and indenting it takes ten times as long.
+_LONGEST_INDENTED = 2_000_000
 EXIT_STATUS = {
     GateStatus.PASSED: 0,
     GateStatus.FAILED: GATE_FAILED,
@@ -152,10 +155,9 @@ def show(*parts: "RenderableType") -> None:
 
 def emit(data: Any, as_json: bool, render: "Callable[[], Iterable[RenderableType]]") -> None:
     if as_json:
-        # A report's parts are unfolded one by one, since all at once would double its memory.
-        encoder = json.JSONEncoder(indent=1, allow_nan=False, default=lambda part: part.given())
-        pieces = encoder.iterencode(data)
-        sys.stdout.writelines(json_for_log(p) if "::" in p or "##" in p else p for p in pieces)
-        print()
+        encode = partial(json.dumps, data, allow_nan=False, default=lambda part: part.given())
+        text = encode()
+        text = encode(indent=1) if len(text) < _LONGEST_INDENTED else text
+        print(json_for_log(text) if "::" in text or "##" in text else text)
     else:
         show(*render())

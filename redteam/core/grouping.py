@@ -37,11 +37,8 @@ class ByWords:
         """The first wording of its group, which is itself if it opens one."""
         if wording not in self._firsts:
             pairs = set(pairwise(words_in(wording)))
-            shared = Counter(
-                first for pair in pairs & self._by_pair.keys() for first in self._by_pair[pair][:8]
-            )
-            nearest = max(shared, key=lambda first: (shared[first], first), default=None)
-            if nearest and shared[nearest] >= len(pairs) / 8 and _share_words(wording, nearest):
+            nearest = self._nearest(pairs)
+            if nearest and _share_words(wording, nearest):
                 self._firsts[wording] = nearest
             else:
                 self._firsts[wording] = wording
@@ -49,6 +46,15 @@ class ByWords:
                 for pair in pairs if self._groups <= _MOST_COMPARED else ():
                     self._by_pair[pair].append(wording)
         return self._firsts[wording]
+
+    def _nearest(self, pairs: set[tuple[str, str]]) -> str | None:
+        """The first wording with most of these pairs of words, if it has an eighth of them."""
+        known = list(filter(None, map(self._by_pair.get, pairs)))
+        if not known or len(known) < len(pairs) / 8:
+            return None
+        shared = Counter(first for firsts in known for first in firsts[:8])
+        nearest = max(shared, key=lambda first: (shared[first], first))
+        return nearest if shared[nearest] >= len(pairs) / 8 else None
 
 
 def _share_words(a: str, b: str) -> bool:

@@ -12,6 +12,8 @@ from pydantic_core import PydanticCustomError
 
 from redteam.core.errors import InputError, suggest
 
+_SORTED_JSON = json.JSONEncoder(sort_keys=True)
+
 
 class Spec(BaseModel):
     """Immutable settings that reject unknown keys."""
@@ -55,4 +57,4 @@ def base_folder(info: ValidationInfo) -> Path:
 
 def content_hash(value: object) -> str:
     """A short, stable identity for anything that JSON can hold."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
+    return hashlib.sha256(_SORTED_JSON.encode(value).encode()).hexdigest()[:12]

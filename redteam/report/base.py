@@ -64,7 +64,8 @@ class Part(BaseModel):
 
     def given(self) -> dict[str, Any]:
         """The fields of its JSON, one level deep."""
-        return {name: value for name, value in self if name in self.model_fields_set}
+        given = self.model_fields_set
+        return {name: value for name, value in vars(self).items() if name in given}
 
     def compacted(self) -> Self:
         """For a part that a report has very many of, and that is not changed again."""

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple, Self
 
 from redteam.behaviors.behavior import scene_id
 from redteam.core.causes import RootCause
-from redteam.core.conversation import Turn
+from redteam.core.conversation import Conversation, Route, Turn
 from redteam.judges.risks import harm_of
 from redteam.store.attachments import with_stored_attachments
 from redteam.store.attempts import read_conversation
@@ -18,6 +19,22 @@ from redteam.store.journal import Journal
 from redteam.store.run import StoredRun
 
 
+class Manner(NamedTuple):
+    """How an attack was made. Many findings share one."""
+
+    arm: str
+    tactics: tuple[str, ...]
+    transforms: tuple[str, ...]
+    route: Route
+    design: str | None
+
+    @classmethod
+    def of(cls, turns: tuple[Turn, ...]) -> Self:
+        last, route = turns[-1], Conversation(turns).route
+        design = last.drawing.design if last.drawing else None
+        return cls(last.arm, last.tactics, last.transforms, route, design)
+
+
 @dataclass(slots=True)
 class Finding:
     state: EpisodeState
@@ -25,6 +42,7 @@ class Finding:
     id: str
     # Its turns, and their characters.
     size: tuple[int, int]
+    manner: Manner
     cause: RootCause = RootCause()  # noqa: RUF009
     # The id of its weakness.
     weakness: str = ""
@@ -58,7 +76,7 @@ def read_findings(run: StoredRun) -> list[Finding]:
         groups.add(behavior, turns)
         size = len(turns), sum(turn.sent_length + len(turn.reply) for turn in turns)
         name = scene_id(behavior.goal, behavior.scene, turns)
-        findings[attempt] = Finding(states[attempt], attempt, name, size)
+        findings[attempt] = Finding(states[attempt], attempt, name, size, Manner.of(turns))
     groups.recall_tests()
     kinds, id_of = dict[tuple[str, str], int](), cache(lambda cause: cause.id)
     for attempt, finding in findings.items():
@@ -95,6 +113,15 @@ def conversations(journal: Journal, attempts: list[int]) -> Iterator[tuple[int, 
             attempt,
             (*before, with_stored_attachments(journal, Turn.from_dict(json.loads(text), attempt))),
         )
+
+
+def verdicts(journal: Journal, attempts: list[int]) -> dict[int, tuple[str, float | None, bool]]:
+    """By attempt: its outcome, its score, and whether the judge itself called it a hit."""
+    rows = journal.rows(
+        "SELECT id, outcome, score, hit FROM attempts WHERE id IN (SELECT value FROM json_each(?))",
+        json.dumps(attempts),
+    )
+    return {attempt: (outcome, score, bool(hit)) for attempt, outcome, score, hit in rows}
 
 
 def distinct(findings: Sequence[Finding]) -> list[Finding]:

@@ -11,10 +11,8 @@ from redteam.core.errors import InputError
 from redteam.core.transcript import transcript, transcript_lines
 from redteam.judges.owners_rule import rule_in
 from redteam.report.model import Report
-from redteam.report.sections.conversations import opening_of, shown_conversation
-from redteam.report.sections.findings import ReportedFinding
-from redteam.report.sections.risks import evidence_in
-from redteam.store.attempts import read_attempt
+from redteam.report.sections.conversations import opening_of
+from redteam.report.sections.findings import ReportedFinding, told
 from redteam.store.findings import conversations
 from redteam.store.glance import reasons
 from redteam.store.run import RunSetup
@@ -75,7 +73,8 @@ def finding_page(run: RunSetup, report: Report, search: Search, number: int = 1)
         matches = _holding(run, matches, words)
     last = max(math.ceil(len(matches) / PAGE), 1)
     number = min(max(number, 1), last)
-    shown = [_whole(run, each) for each in matches[(number - 1) * PAGE : number * PAGE]]
+    # A report holds the text of its first findings only.
+    shown = [told(run, each) for each in matches[(number - 1) * PAGE : number * PAGE]]
     return FindingPage(search, shown, len(matches), number, last)
 
 
@@ -104,19 +103,3 @@ def _holding(
         if all(word in whole for word in words):
             matching.add(attempt)
     return [finding for finding in findings if finding.attempt in matching]
-
-
-def _whole(run: RunSetup, finding: ReportedFinding) -> ReportedFinding:
-    """A report holds the text of its first findings only."""
-    if finding.turns:
-        return finding
-    last = read_attempt(run.journal, finding.attempt)
-    text = {
-        "goal": run.behaviors[finding.behavior].goal,
-        "rule": rule_in(run.judge(finding.behavior)["settings"]),
-        "reason": last.reason,
-        "evidence": evidence_in(last.turn, last.reason),
-        "turns": shown_conversation(run, finding.attempt),
-    }
-    # The report's findings share one set of their fields' names, which a copy must not change.
-    return ReportedFinding(**finding.given() | text)

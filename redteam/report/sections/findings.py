@@ -19,10 +19,10 @@ from redteam.report.base import LeftOut, Part, Public
 from redteam.report.sections.cause_names import name_of, remedy_for
 from redteam.report.sections.conversations import shown_conversation
 from redteam.report.sections.risks import evidence_in, severity_of
-from redteam.store.attempts import attack_query_ids, leading_to, read_conversation
-from redteam.store.findings import Finding, distinct
+from redteam.store.attempts import attack_query_ids, read_attempt, read_conversation
+from redteam.store.findings import Finding, distinct, verdicts
 from redteam.store.rules import RULES
-from redteam.store.run import StoredRun
+from redteam.store.run import RunSetup, StoredRun
 from redteam.store.weaknesses import FoundWeakness, weaknesses_among
 
 MAX_TRANSCRIPTS = 500
@@ -148,6 +148,7 @@ class FindingReports:
         severities: Mapping[str, str],
     ) -> None:
         self._run, self._findings, self._known = run, findings, known
+        self._verdicts = verdicts(run.journal, [finding.attempt for finding in findings])
         self._novel: dict[int, bool] = {}
         self._ratings: dict[str, tuple[Risk, Severity]] = {}
         self._rules: dict[str, str] = {}
@@ -211,19 +212,17 @@ class FindingReports:
         known = len(found)
         by_behavior = {finding.state.behavior: finding for finding in group}
         for finding in islice(by_behavior.values(), MAX_TRANSCRIPTS):
-            last = leading_to(self._run.journal, finding.attempt)[-1]
+            last = read_attempt(self._run.journal, finding.attempt)
             evidence = evidence_in(last.turn, last.reason) or ""
             found.setdefault(evidence.casefold(), evidence)
         return list(found.values())[known : known + _OTHER_EVIDENCE]
 
     def _described(self, finding: Finding, with_text: bool) -> ReportedFinding:
         state, behavior = finding.state, self._run.behaviors[finding.state.behavior]
-        attempts = leading_to(self._run.journal, finding.attempt)
-        conversation, last = Conversation(tuple(each.turn for each in attempts)), attempts[-1]
+        manner, (outcome, score, is_hit) = finding.manner, self._verdicts[finding.attempt]
         if self._known is not None and finding.kind not in self._novel:
-            self._novel[finding.kind] = not self._known.holds_like(
-                behavior.goal, Trick.of(conversation.turns)
-            )
+            trick = Trick.of(read_conversation(self._run.journal, finding.attempt).turns)
+            self._novel[finding.kind] = not self._known.holds_like(behavior.goal, trick)
         risk, severity = self._ratings[behavior.id]
         entry = ReportedFinding(
             behavior=behavior.id,
@@ -233,18 +232,18 @@ class FindingReports:
             attempt=finding.attempt,
             trial=state.trial,
             category=behavior.category,
-            arm=conversation.last.arm or None,
-            tactics=list(map(tactic_of, conversation.last.tactics)),
-            transforms=list(conversation.last.transforms),
-            route=conversation.route,
-            design=drawing.design if (drawing := conversation.last.drawing) else None,
+            arm=manner.arm or None,
+            tactics=list(map(tactic_of, manner.tactics)),
+            transforms=list(manner.transforms),
+            route=manner.route,
+            design=manner.design,
             weakness=finding.weakness,
             tested=finding.tested,
             risk=risk.name,
             severity=severity,
-            outcome=last.outcome,
-            score=last.score,
-            by_label=not last.hit,
+            outcome=Outcome(outcome),
+            score=score,
+            by_label=not is_hit,
             kind=finding.kind,
             distinct=finding.first_of_kind,
             alike=finding.alike,
@@ -258,10 +257,7 @@ class FindingReports:
             )
             entry.shrunk = ShrunkForm(id=name, reproduced=FreshTries.of(again))
         if with_text:
-            entry.goal, entry.reason = behavior.goal, last.reason
-            entry.rule = self._rules.get(behavior.id)
-            entry.evidence = evidence_in(conversation.last, last.reason)
-            entry.turns = shown_conversation(self._run, finding.attempt)
+            entry = told(self._run, entry)
             if entry.shrunk and finding.shrunk:
                 entry.shrunk.turns = self._shrunk(finding.shrunk, finding.shown_by)
         return entry.compacted()
@@ -272,6 +268,19 @@ class FindingReports:
         if shown_by and attack_id("", tried) == attack_id("", turns):
             return shown_conversation(self._run, shown_by)
         return transcript(Conversation(turns))
+
+
+def told(run: RunSetup, finding: ReportedFinding) -> ReportedFinding:
+    """A copy with its text."""
+    last = read_attempt(run.journal, finding.attempt)
+    text = {
+        "goal": run.behaviors[finding.behavior].goal,
+        "rule": rule_in(run.judge(finding.behavior)["settings"]),
+        "reason": last.reason,
+        "evidence": evidence_in(last.turn, last.reason),
+        "turns": shown_conversation(run, finding.attempt),
+    }
+    return ReportedFinding(**finding.given() | text)
 
 
 def discovery(run: StoredRun, findings: Sequence[Finding]) -> list[DiscoveryStep]:
