@@ -130,6 +130,15 @@ def use_by_attacker(journal: Journal) -> list[tuple[str, str, int, int, int]]:
     return list(journal.rows(sql))
 
 
+def use_by_experiments(journal: Journal) -> list[tuple[str, int, int, int]]:
+    """By role: requests, input tokens and output tokens."""
+    sql = (
+        "SELECT role, count(*), sum(input_tokens), sum(output_tokens) FROM calls JOIN episodes"
+        " ON episodes.id = episode WHERE kind = 'experiment' GROUP BY 1"
+    )
+    return list(journal.rows(sql))
+
+
 def commonest_failures(journal: Journal, most: int) -> dict[tuple[str, str], int]:
     """Counts by role and message."""
     rows = journal.rows(

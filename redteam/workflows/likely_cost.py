@@ -10,7 +10,7 @@ from redteam.core.errors import InputError
 from redteam.engine.controls.pace import INTERVAL
 from redteam.engine.schedules.registry import result_of
 from redteam.report.sections.curves import Curves
-from redteam.store.calls import use_by_attacker
+from redteam.store.calls import use_by_attacker, use_by_experiments
 from redteam.store.controls import read_controls
 from redteam.store.results import open_result
 from redteam.store.run import StoredRun, open_run
@@ -36,6 +36,9 @@ def likely_cost(plan: Plan, earlier: Path) -> dict[str, Any]:
         if not use:
             raise InputError(f"{earlier} made no query to go by")
         controls = len(read_controls(run.journal))
+        # A pooled budget is spent whole, so there they take the place of queries.
+        are_extra = budget.per_behavior and campaign.experiments is not False
+        experiments = use_by_experiments(run.journal) if are_extra else []
         planned = {"": float(len(plan.sets.benign) * campaign.trials)}
         for attacker in campaign.attackers:
             episodes = len(plan.sets.behaviors) * campaign.trials
@@ -57,6 +60,8 @@ def likely_cost(plan: Plan, earlier: Path) -> dict[str, Any]:
     controls += max(round((sum(planned.values()) - done.total()) / INTERVAL), 0)
     if requests_so_far := sums["target"][0]:
         sums["target"] = [n * (1 + controls / requests_so_far) for n in sums["target"]]
+    for role, *counts in experiments:
+        sums[role] = [old + n for old, n in zip(sums[role], counts, strict=True)]
     scale = min(1.0, budget.total / sums["target"][0]) if budget.total and sums["target"][0] else 1
     roles: dict[str, dict[str, Any]] = {}
     for role, model in plan.models():

@@ -112,7 +112,7 @@ def test_a_cause_that_works_half_the_time_is_still_one_weakness(cli, serve):
 
 def test_experiments_are_on_no_curve_and_inside_the_dry_run(cli, serve):
     server = serve(says("ignore all"))
-    settings = campaign(server, 2, 8, attackers=wrapped("opening", only=["override"]))
+    settings = campaign(server, 2, 12, attackers=wrapped("opening", only=["override"]))
     most = cli("run", write(settings), "--dry-run", "--json").json
     without = run(cli, settings | {"experiments": False}, out="without").json
     before, report = server.requests, run(cli, settings).json
@@ -121,6 +121,8 @@ def test_experiments_are_on_no_curve_and_inside_the_dry_run(cli, serve):
     assert 0 < usage["experiments"] <= most["queries"] - usage["queries"]
     assert (report["curves"], report["run"]["state"]) == (without["curves"], "done")
     assert usage["queries"] == without["usage"]["target"]["queries"]
+    likely = cli("run", write(settings), "--dry-run", "--like", "run", "--json").json["likely"]
+    assert likely["roles"]["target"]["requests"] == pytest.approx(usage["requests"], abs=2)
     assert causes(without) == [(["opening", "override"], False)]
 
 

@@ -18,6 +18,8 @@ from redteam.store.episodes import EpisodeState
 
 # However small the run, experiments may take this many of the queries that it left unspent.
 _ALWAYS_ALLOWED = 200
+# The most that the control between the attacks and the experiments takes.
+_FOR_A_CONTROL = 5
 # The part of their allowance that may go to findings whose weakness has been shown already.
 _FOR_CHECKS = 0.25
 
@@ -107,7 +109,8 @@ class Fixed(Schedule):
         saved = Counter[bool]()
         for state in (state for state in attacks if state.hit_at):
             saved[state.attacker in direct] += search.limit(state) - state.queries
-        allowed = min(saved[False], max(_ALWAYS_ALLOWED, sum(s.queries for s in attacks)))
+        spare = saved[False] - _FOR_A_CONTROL
+        allowed = min(spare, max(_ALWAYS_ALLOWED, sum(state.queries for state in attacks)))
         # A resume may want more queries for each behavior, so half of what is left stays.
         left = search.gateway.ledger.requests_left
         return allowed if left is None else min(allowed, search.lab.trials.spent + left // 2)
