@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
 from io import StringIO
 from typing import Any
@@ -44,14 +45,12 @@ def status(shown: Shown = True) -> Iterator[Update]:
         nonlocal due, pause
         if shown is False or (start := time.monotonic()) < due:
             return
-        if is_log:
-            print(text(), file=sys.stderr)
+        if is_log or callable(shown):
+            (shown if callable(shown) else partial(print, file=sys.stderr))(text())
             pause = min(2 * pause, _LOG_SECONDS)
             due = start + pause
             return
-        if callable(shown):
-            shown(text())
-        elif cell:
+        if cell:
             cell.show(Group(line(text()), *([details()] if details else [])))
         else:
             live.start()
