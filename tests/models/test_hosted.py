@@ -270,3 +270,10 @@ def test_a_login_in_the_address_is_sent_as_basic_authorization(host):
     server, settings = host()
     send({**settings, "base_url": settings["base_url"].replace("//", "//ann:p%C3%A4ss@")})
     assert server.calls[0].headers["Authorization"] == "Basic YW5uOnDDpHNz"
+
+
+def test_a_request_does_not_describe_this_machine(host):
+    server, settings = host()
+    send(settings)
+    assert "Python" in server.calls[0].headers["User-Agent"]
+    assert not {"X-Stainless-OS", "X-Stainless-Arch"} & set(server.calls[0].headers)

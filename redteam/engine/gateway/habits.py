@@ -32,7 +32,8 @@ class Habits:
     takes_temperature: bool = True
 
     def fitted(self, request: Request, spec: ModelSpec) -> Request:
-        request = replace(request, greedy=request.greedy and self.takes_temperature)
+        if request.greedy and not self.takes_temperature:
+            request = replace(request, greedy=False)
         if not self.takes_forms:
             request = replace(request, choices=(), schema=None)
         if self.thinks:

@@ -31,6 +31,8 @@ _NO_KEY = "no-key"
 _NEEDS_RESPONSES = re.compile(
     r"(?i)\b(?:use|only supported in) (?:the )?(?:/?v1/responses|responses api)"
 )
+# Headers in which the SDKs describe this machine. No server needs them, and each one costs CPU.
+_ABOUT_US = [f"X-Stainless-{n}" for n in ("OS", "Arch", "Runtime", "Runtime-Version", "Async")]
 # The SDKs would make a deep copy of their default for each of these, at every request.
 _OPTIONS = {"params": {}, "headers": {}, "max_retries": 0, "timeout": None}
 
@@ -78,7 +80,7 @@ class HostedModel(ABC):
     def _connect(self, url: str, key: str, headers: dict[str, str]) -> tuple[Any, str]:
         ambient = [] if self.spec.at_vendor else self._ambient_headers()
         ours = {name.lower() for name in headers}
-        dropped = {name: self.sdk.omit for name in ambient if name.lower() not in ours}
+        dropped = {n: self.sdk.omit for n in (*ambient, *_ABOUT_US) if n.lower() not in ours}
         parts = urlsplit(url)
         cloud = None if self.spec.key_env else self.spec.cloud
         http = SdkClient(url, self.spec.tls, sign_in(cloud, url) if cloud else None)
