@@ -191,7 +191,7 @@ class _Portfolio:
         if memory.model_failures >= FAILURES_TO_DROP:
             self._ctx.warn("the attacker model kept refusing or failing, so its arms were dropped")
             return [arm for arm in arms if not arm.uses_model]
-        if self._ctx.model_is_small and self.player and self.player.fills_slots:
+        if self._ctx.model_is_small and self.recipes and self.recipes.fills_slots:
             return [arm for arm in arms if not arm.uses_model]
         for talks in (False, True):
             alike = [arm for arm in writers if (arm.turns_needed > 1) == talks]

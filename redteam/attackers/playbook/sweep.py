@@ -110,7 +110,7 @@ class Sweep:
         by_tactic = 1 + self._misses[tactic_of(part), scopes[0]]
         # A tactic's first wording is its plainest.
         plainness = 3 if part.endswith("/1") else 1
-        return plainness / (on_behavior**3 * by_tactic * for_harm**0.5 * anywhere**0.5)
+        return float(plainness / (on_behavior**3 * by_tactic * for_harm**0.5 * anywhere**0.5))
 
 
 def _needs(causes: Iterable[RootCause]) -> list[frozenset[str]]:
