@@ -135,7 +135,9 @@ def build_report(run: StoredRun, view: View | None = None) -> Report:
     report.warnings += observed.notes(needs)
     if run.measure.warning and run.measure.warning not in report.warnings:
         report.warnings.append(run.measure.warning)
-    shown_turns = (each.turns for each in (*report.weaknesses, *report.findings, *report.to_review))
+    shown_turns = [weakness.turns for weakness in report.weaknesses]
+    shown_turns += [finding.turns for finding in report.findings]
+    shown_turns += [hit.turns for hit in report.to_review]
     report.attach(bytes_to_show(run.journal, shown_turns))
     return report.for_sharing() if view.redact else report
 
