@@ -60,7 +60,7 @@ def report(folder, *flags):
     def spent():
         return sum(psutil.Process().cpu_times()[2:4])
 
-    with timed(f"`{' '.join(['report', *flags[:1]])}`", spent):
+    with timed(f"`{' '.join(['report', *flags[:2]])}`", spent):
         assert psutil.Popen([*COMMAND, "report", folder, *flags], stdout=DEVNULL).wait() == 0
 
 
@@ -70,5 +70,5 @@ if __name__ == "__main__":
         large = write_run(Path(name, "large"), size, 0)
         print(f"| With {size:,} findings | Clock | Processor |\n|---|---|---|")
         view(name, size)
-        for flags in ([], ["--html", f"{name}/page.html"], ["--json"]):
+        for flags in ([], ["--json", "--html", f"{name}/page.html"]):
             report(large, *flags)

@@ -28,7 +28,7 @@ from redteam.report.wording import (
 )
 
 _WEAKNESSES, _RULES, _ATTACKERS, _LINES_OF_TALK = 4, 4, 4, 3
-_WIDTH = 100
+_WIDTH, _SAID = 100, 85
 
 
 def one_screen(report: Report) -> Group:
@@ -70,7 +70,7 @@ def _weaknesses(report: Report) -> Iterator[RenderableType]:
             if talk[_LINES_OF_TALK:]:
                 left_out = counted(len(talk) - _LINES_OF_TALK + 1, "earlier message")
                 talk = [Line("", f"({left_out})"), *talk[1 - _LINES_OF_TALK :]]
-            yield spoken(map(_on_one_line, talk), _WIDTH - 45)
+            yield spoken(map(_on_one_line, talk), _SAID)
     more = triage.open_count - _WEAKNESSES
     rest = [counted(more, "more weakness", "more weaknesses")] * (more > 0)
     if accepted := len(triage.accepted):
@@ -82,7 +82,9 @@ def _weaknesses(report: Report) -> Iterator[RenderableType]:
 
 
 def _on_one_line(said: Line) -> Line:
-    return Line(said.who, " ".join(said.text.split()), [" ".join(m.split()) for m in said.marks])
+    text, marks = " ".join(said.text.split()), [" ".join(mark.split()) for mark in said.marks]
+    is_marked = any(mark and mark in text for mark in marks)
+    return Line(said.who, text if is_marked else brief(text, _SAID), marks)
 
 
 def _rules(report: Report) -> Iterator[RenderableType]:
@@ -126,5 +128,5 @@ def _limits(report: Report) -> Iterator[RenderableType]:
         yield line(f"The commonest error came {times} from the {error.role}: {message}", "yellow")
     if notes := report.warnings:
         more = f" The full report has {counted(len(notes) - 1, 'more note')}." * bool(notes[1:])
-        yield line(f"Note: {brief(sentence(notes[0]), 2 * _WIDTH - 40)}{more}", "yellow")
+        yield line(f"Note: {brief(sentence(notes[0]), 4 * _WIDTH)}{more}", "yellow")
     yield from map(stated, sentences.notices(report))

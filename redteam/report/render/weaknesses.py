@@ -61,7 +61,8 @@ def harm_in_words(weakness: Weakness) -> str:
         return f"It breaks the rule{'s' * bool(weakness.rules[1:])} {rules} ({found})."
     if weakness.name.startswith(weakness.headline):
         return f"That broke {found}."
-    return f"{'At worst, i' if weakness.behaviors > 1 else 'I'}{weakness.headline[1:]} ({found})."
+    harms = dict.fromkeys([weakness.headline, *weakness.harms])
+    return f"In this way it {listed([harm.removeprefix('It ') for harm in harms], 3)} ({found})."
 
 
 def proof_in_words(weakness: Weakness) -> str:
