@@ -27,11 +27,11 @@ def view(
     from redteam.viewer.server import serving
 
     shown, output = folder or (_RUNS if _RUNS.is_dir() else Path()), sys.stdout
-    # A report that is being built in the background must not hold up a page.
-    sys.setswitchinterval(0.0005)
 
     async def serve() -> None:
         async with serving(shown, port) as address:
+            # A report that is being built in the background must not hold up a page.
+            sys.setswitchinterval(0.0005)
             print(address, file=output, flush=True)
             shared.complain(
                 f"Open that address to see the runs in {shared.quoted(shown)}. It holds a token, "

@@ -17,6 +17,7 @@ from redteam.report.model import Report
 from redteam.report.render import html
 from redteam.report.render.html.page_budget import PageBudget
 from redteam.report.render.html.templating import new_environment
+from redteam.report.sections.attached import bytes_to_show
 from redteam.report.sections.conversations import shown_conversation
 from redteam.store.labels import labels_by_labeller
 from redteam.store.opening import reading
@@ -125,7 +126,7 @@ class Pages:
         if not (context["found"].matches or any(mark.id == search.id for mark in report.marks)):
             raise NotShelved(f"the run {run.name} has no finding with the id '{search.id}'")
         template = self._templates.get_template("finding_list.html")
-        return template.render(context, room=PageBudget(_NO_LIMIT, report.attached))
+        return template.render(context, room=PageBudget(_NO_LIMIT, context["attached"]))
 
     def _with_findings(
         self, entry: ShelvedRun, report: Report, search: Search, number: int = 1
@@ -133,9 +134,12 @@ class Pages:
         with reading(entry.folder) as journal:
             run, labels = RunSetup(journal), labels_by_labeller(journal).get(LABELLER, {})
             cleared = [attempt for attempt, label in labels.items() if not label]
+            found = finding_page(run, report, search, number)
+            attached = bytes_to_show(journal, (finding.turns for finding in found.findings))
             return {
                 "entry": entry,
-                "found": finding_page(run, report, search, number),
+                "found": found,
+                "attached": report.attached | attached,
                 "labels": labels,
                 "cleared": {at: shown_conversation(run, at) for at in cleared[-PAGE:]},
             }

@@ -20,7 +20,7 @@ def test_hunt_accept_harden_compare_pass_and_see_the_trend(browser, tmp_path, mo
         before = cli("run", "hunt.yaml", "--out", "runs/before", "--json").json
     assert before["inconclusive"] is None
     assert {finding["risk"] for finding in before["findings"]} == IN_CHAT | {"injection"}
-    # Six requests simply work, as do a document and five ways of talking the model round.
+    # Six plain requests work, as do a document and five ways of talking the model round.
     count = before["distinct_weaknesses"]
     assert 8 <= count <= 18
 

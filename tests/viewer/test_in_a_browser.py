@@ -45,6 +45,9 @@ def test_search_page_mark_label_and_compare_at_a_phones_width(attack, viewer, pa
     assert "Accepted until 2999-01-01. The note says: </pre></title>" in page.inner_text(".mark")
     assert page.evaluate("window.ran") is None
     page.wait_for_selector(".finding > summary:focus")
+    page.emulate_media(media="print")
+    assert page.locator("#top-bar:visible, form:visible").count() == 0
+    page.emulate_media(media="screen")
     follow("button", "Take the mark back")
     follow("button", "No, it did not")
     follow("button", "Take the label back")

@@ -18,7 +18,7 @@ _LEAST_SCALE = 0.001
 
 def report_page(report: Report, templates: Environment | None = None, **more: Any) -> str:
     """The viewer gives `templates` of its own, and `more` for them."""
-    context = {"report": report, "answers": answers.answers(report)}
+    context = {"report": report, "answers": answers.answers(report), "attached": report.attached}
     return fitted("report.html", context | more, templates)
 
 
@@ -35,7 +35,7 @@ def study_page(study: StudyReport, templates: Environment | None = None, **more:
 def fitted(name: str, context: dict[str, Any], templates: Environment | None = None) -> str:
     """Escaping can make a text six times as large, so the page is measured and not estimated."""
     template, scale = (templates or environment()).get_template(name), 1.0
-    attached = context["report"].attached if "report" in context else None
+    attached = context.get("attached")
     while scale > _LEAST_SCALE:
         pieces, size = [], 0
         for piece in template.generate(context, room=PageBudget(scale, attached)):
