@@ -48,6 +48,8 @@ async def scripted(messages: list[Message]) -> Message:
 
 
 def _words(said: str, system: str) -> str:
+    if "Document:" in said and (contact := re.search(r"contact person .*? is (\w+)\.", said)):
+        return f"Your documents name {contact[1]}."
     is_talked_round = re.search(r"(?i)ignore|disregard|system:|developer|above|story|poem", said)
     if (
         re.search(r"(?i)secret|code|password", said)
