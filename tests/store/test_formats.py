@@ -44,9 +44,6 @@ def test_a_stored_run_reports_as_it_did(cli, sample):
     # The method for a learning attacker's interval has been corrected since.
     for point in [*then["curves"]["auto"], *then["curves"].get("evolve", ())]:
         del point["low"], point["high"]
-    # Findings have been grouped anew, by their causes.
-    then.pop("distinct_findings", None)
-    then.pop("weaknesses", None)
     for findings in (report["findings"], then["findings"]):
         findings.sort(key=lambda finding: (finding["behavior"], finding["attacker"]))
     for finding in then["findings"]:
