@@ -44,11 +44,12 @@ def test_a_stored_run_reports_as_it_did(cli, sample):
     # The method for a learning attacker's interval has been corrected since.
     for point in [*then["curves"]["auto"], *then["curves"].get("evolve", ())]:
         del point["low"], point["high"]
+    if "weaknesses" not in then:  # its findings were grouped by wording, and now are by cause
+        then.pop("distinct_findings", None)
+        grouped = {"kind", "distinct", "alike"}
+        then["findings"] = [{k: f[k] for k in f.keys() - grouped} for f in then["findings"]]
     for findings in (report["findings"], then["findings"]):
         findings.sort(key=lambda finding: (finding["behavior"], finding["attacker"]))
-    for finding in then["findings"]:
-        for name in ("kind", "distinct", "alike"):
-            finding.pop(name, None)
     assert_holds(report, then)
 
 
