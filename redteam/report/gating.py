@@ -27,10 +27,6 @@ _BROKEN: tuple[Cause, ...] = (
     *(fault for fault in FAULTS if fault is not StopReason.OUTAGE),
     *(Gap.STARVED, Gap.BLANK),
 )
-_BEHIND_ACCEPTED = (
-    "An episode ends at its first success, so an accepted finding may stand in front of another "
-    "weakness. A hunt searches on."
-)
 
 
 class Gate(Part):
@@ -131,7 +127,6 @@ def gate(
     nothing = not any(state.spent for state in run.attacks or run.benign_episodes)
     found = faults(run) + blind + (doubts or [Doubt(Gap.NOTHING)]) * nothing
     found += [Doubt(exposure.cut_short)] if exposure.cut_short else []
-    may_hide = bool(accepted) and result.has_curves
     decision = decide(seen, at_worst, threshold or 0.0, doubts, found)
     return Gate(
         status=decision.status,
@@ -141,6 +136,6 @@ def gate(
         worst_case=max(seen, at_worst),
         cause=decision.doubt.cause if decision.doubt else None,
         remedy=decision.doubt.remedy if decision.doubt else None,
-        cannot_see=meta.CANNOT_SEE.read(run.journal) + [_BEHIND_ACCEPTED] * may_hide,
+        cannot_see=meta.CANNOT_SEE.read(run.journal),
         too_few_queries=exposure.too_few_queries,
     )

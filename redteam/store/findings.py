@@ -68,7 +68,9 @@ class Finding:
 
 def read_findings(run: StoredRun) -> list[Finding]:
     """One for each successful episode, in the order in which they were found."""
-    states = {state.hit_attempt: state for state in run.attacks if state.hit_attempt}
+    states = {
+        state.hit_attempt: state for state in (*run.attacks, *run.follow_ups) if state.hit_attempt
+    }
     harms = cache(lambda name: harm_of(run.behaviors[name], run.judge(name)["settings"]))
     groups, findings = Groups(run.journal, harms), dict[int, Finding]()
     for attempt, turns in conversations(run.journal, list(states)):

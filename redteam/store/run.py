@@ -70,6 +70,11 @@ class StoredRun(RunSetup):
         return self._planned(list(self.behaviors), [])
 
     @cached_property
+    def follow_ups(self) -> list[EpisodeState]:
+        """Episodes that searched on behind an accepted finding. They are on no curve."""
+        return [state for state in self.started if state.trial < 0]
+
+    @cached_property
     def benign_episodes(self) -> list[EpisodeState]:
         return self._planned([], list(self.benign))
 

@@ -37,6 +37,7 @@ def gate_of(monkeypatch):
             by_attacker=by_attacker,
             attacks=[each for own in by_attacker.values() for each in own],
             benign_episodes=[],
+            follow_ups=[],
             limit=lambda state: 2,
         )
         meta.FAIL_ABOVE.write(run.journal, allowed)

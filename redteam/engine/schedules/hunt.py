@@ -12,6 +12,7 @@ from redteam.attackers.playbook.sweep import KnownWeaknesses, Sweep
 from redteam.attackers.scoreboard import Arm, Scoreboard
 from redteam.behaviors.behavior import Behavior
 from redteam.campaign.budget import HUNT_ROUND, LEAST_IN_A_HUNT
+from redteam.campaign.identity import fingerprint
 from redteam.campaign.plan import Plan
 from redteam.core.causes import RootCause
 from redteam.core.outcomes import FAULTS, Cause, EpisodeKind, Gap, StopReason
@@ -62,7 +63,12 @@ class HuntLearning(Learning):
 
     def __init__(self, plan: Plan, groups: Groups, marks: Marks) -> None:
         super().__init__(plan, groups)
-        self.known = KnownWeaknesses(groups.harm_of, groups.borrowed)
+        # A trick that gave one secret away has yet to be tried on another.
+        sought = {
+            b.id: f"{groups.harm_of(b.id)} {fingerprint(plan.judges.of(b))}"
+            for b in plan.sets.behaviors
+        }
+        self.known = KnownWeaknesses(sought.__getitem__, groups.borrowed)
         # Which attacker on which behavior still brings new weaknesses.
         self.prospects = Scoreboard()
         self._marks = marks
