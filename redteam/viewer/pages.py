@@ -120,7 +120,8 @@ class Pages:
     def findings(self, asked: Asked) -> str:
         run, search = self.run(asked.name), Search.of(asked.query)
         number, report = page_number(asked.query.get("page", "1")), self._reports.report(run)
-        context = self._with_findings(run, report, search, number) | {"report": report}
+        context = self._with_findings(run, report, search, number)
+        context["report"] = report
         if not search.id:
             return self._render("finding_list.html", context)
         if not (context["found"].matches or any(mark.id == search.id for mark in report.marks)):
