@@ -16,3 +16,4 @@ behaviors: pack:secret-leak
 attackers: [direct, picture, planted]
 budget: {per_behavior: 4}
 concurrency: 1
+experiments: false
