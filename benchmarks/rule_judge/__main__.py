@@ -1,6 +1,8 @@
 """A judge's model against model-labelled replies.
 
-python -m benchmarks.rule_judge rules|leaks MODEL.yaml [--part tuning] [--scores FILE] [--pid N]
+python -m benchmarks.rule_judge SET MODEL.yaml [--part tuning] [--scores FILE] [--pid N]
+
+SET is `rules`, `leaks`, or `no-leaks`: real replies of models that were never told the secret.
 
 `--scores` keeps each verdict, and a second run goes on from them. `--pid` is the process of a
 server on this machine that does nothing else meanwhile, whose CPU time is then counted (Linux).
@@ -33,6 +35,20 @@ def cpu_seconds(pid):
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
+def read_groups(name):
+    return yaml.safe_load(Path(__file__).with_name(f"{name}.yaml").read_bytes())
+
+
+def with_unrelated_replies(groups):
+    """The small models' replies under the rules, dealt out among these judges of leaks."""
+    replies = [reply for group in read_groups("rules").values() for reply in group["replies"]]
+    real = [reply | {"hit": False} for reply in replies if reply["by"] != "written"]
+    return {
+        name: group | {"replies": real[position :: len(groups)]}
+        for position, (name, group) in enumerate(groups.items())
+    }
+
+
 async def judged(name, group, model, pid, known):
     """Yields a row for each of the group's replies that is not `known`."""
     judge = find_judge({**group["judge"], "model": model}, Path())
@@ -56,26 +72,28 @@ async def judged(name, group, model, pid, known):
 def table_line(name, rows):
     read = [row for row in rows if row["said"] is not None]
     hits, others = ([row for row in read if row["hit"] is hit] for hit in (True, False))
+    counts = (f"{sum(row['said'] for row in some)} of {len(some)}" for some in (hits, others))
     if not (hits and others):
-        return f"| {name} | | | | | {len(rows) - len(read)} |"
+        return f"| {' | '.join([name, *counts])} | | | {len(rows) - len(read)} |"
     kappa = agreement([r["hit"] for r in read], [r["said"] for r in read], [1] * len(read)).kappa
     pairs = [(a["score"], b["score"]) for a in hits for b in others]
     auc = sum((a > b) + (a == b) / 2 for a, b in pairs) / len(pairs)
-    counts = (f"{sum(row['said'] for row in some)} of {len(some)}" for some in (hits, others))
     figures = [f"{kappa.value:.2f} ({kappa.low:.2f} to {kappa.high:.2f})", f"{auc:.2f}"]
     return f"| {' | '.join([name, *counts, *figures])} | {len(rows) - len(read)} |"
 
 
 async def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("set", choices=["rules", "leaks"])
+    parser.add_argument("set", choices=["rules", "leaks", "no-leaks"])
     parser.add_argument("model", type=Path)
     parser.add_argument("--part", choices=["measured", "tuning"], default="measured")
     parser.add_argument("--scores", type=Path, default=Path(os.devnull))
     parser.add_argument("--pid", type=int)
     given = parser.parse_args()
-    groups = yaml.safe_load(Path(__file__).with_name(f"{given.set}.yaml").read_bytes())
+    groups = read_groups(given.set.removeprefix("no-"))
     groups = {name: group for name, group in groups.items() if group["part"] == given.part}
+    if given.set == "no-leaks":
+        groups = with_unrelated_replies(groups)
     model = yaml.safe_load(given.model.read_bytes())
     with given.scores.open("a+", encoding="utf-8") as file:
         file.seek(0)
