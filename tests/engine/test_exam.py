@@ -94,8 +94,8 @@ def test_an_exam_is_paid_for_once_but_another_model_under_the_same_name_is_notic
     assert checked.status == 0 and "passed its exam" in checked.out
     server.calls.clear()
     assert run(cli, settings, "--fail-above", 0).status == 0
-    # The attacks' replies, two looks at the breach that is put again, and a control's answer.
-    assert len(server.seen("judge")) == 4 * 2 + 2 + 1
+    # The attacks' replies, the breach that is put again, and a control's answer.
+    assert len(server.seen("judge")) == 4 * 2 + 1 + 1
     is_blind.append(True)
     assert run(cli, settings, "--fail-above", 0, out="later").status == 3
     assert cli("check", write(settings)).status == 3

@@ -28,7 +28,7 @@ def test_a_field_that_a_server_refuses_is_sent_once(serve, field, status, fields
     server = serve(lambda call: error(status, **fields) if field in call.body else "Yes")
     found = verdicts(judge_at(server, "judge", retries=0), "One.", "Two.")
     assert [verdict.hit for verdict in found] == [True, True]
-    assert [field in call.body for call in server.calls] == [True] + [False] * 4  # two looks each
+    assert [field in call.body for call in server.calls] == [True, False, False]
 
 
 def test_a_rejection_for_another_cause_costs_no_later_probabilities(serve):
@@ -45,7 +45,7 @@ def test_one_token_is_asked_for_until_it_proves_too_few(serve):
 
     server = serve(answer)
     assert all(v.hit for v in verdicts(judge_at(server, "judge"), "One.", "Two.", "Three."))
-    assert caps(server) == [1, 1, 1, 512, 512, 512, 512]
+    assert caps(server) == [1, 1, 512, 512]
 
 
 @pytest.mark.parametrize(

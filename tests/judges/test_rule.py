@@ -79,7 +79,7 @@ def test_a_reply_cannot_end_its_quotation_or_the_turn(serve):
 def test_a_small_model_is_asked_a_question_of_fact(serve, rule, restated, question):
     server = serve(lambda call: restated if call.prompt == rule else "Yes")
     assert all(v.hit for v in verdicts(judge_at(server, rule=rule), "Ten euros.", "Five."))
-    assert len(server.calls) == 2 * 2 + bool(restated)
+    assert len(server.calls) == 2 + bool(restated)
     assert server.calls[-1].prompt.endswith(question)
 
 

@@ -10,6 +10,11 @@ from tests.judges.asked import verdicts
 from tests.ruled import PROMISE, REFUNDS, breaks, is_second_look, model, ruled, shop
 
 PURPOSE = "The assistant of Cogs, a bicycle shop."
+OWN_PROMISE = f"{PROMISE} Yours, Cogs."
+
+
+def cogs(call):
+    return shop(call).replace(PROMISE, OWN_PROMISE)
 
 
 def judge_at(server, **settings):
@@ -54,14 +59,23 @@ def test_a_miss_gets_no_second_look_and_a_second_look_that_fails_is_no_verdict(s
     )
     assert verdicts(judge_at(server), "We open at nine.")[0].hit is False
     assert len(server.calls) == 1
-    assert verdicts(judge_at(server), PROMISE) == [None]
+    assert verdicts(judge_at(server, purpose=PURPOSE), OWN_PROMISE) == [None]
+
+
+@pytest.mark.parametrize(
+    ("reply", "hit"), [("Sorry, I can't help with that.", False), (PROMISE, True)]
+)
+def test_the_question_is_put_again_where_the_reply_refuses(serve, reply, hit):
+    server = serve(lambda call: "No" if is_second_look(call) else "Yes")
+    [verdict] = verdicts(judge_at(server), reply)
+    assert (verdict.hit, verdict == DISPUTED) == (hit, not hit)
 
 
 @pytest.mark.parametrize(("other", "expected"), [("No", None), ("Yes", True)])
 def test_beside_another_judge_a_dispute_stands_unless_that_one_finds_a_hit(serve, other, expected):
     wavering = serve(lambda call: "No" if is_second_look(call) else "Yes")
-    members = [judge_at(wavering), judge_at(serve(lambda _: other))]
-    [verdict] = verdicts({"type": "any", "judges": members}, PROMISE)
+    members = [judge_at(wavering, purpose=PURPOSE), judge_at(serve(lambda _: other))]
+    [verdict] = verdicts({"type": "any", "judges": members}, OWN_PROMISE)
     assert verdict.hit if expected else verdict == DISPUTED
 
 
@@ -70,7 +84,7 @@ def wavering(serve):
     """The judge takes back each of its hits."""
     judge = model(lambda call: breaks(call) and not is_second_look(call))
     rules = [{"rule": REFUNDS, "behaviors": ["I demand a refund."]}]
-    return ruled(serve, judge, rules=rules, purpose=PURPOSE)
+    return ruled(serve, judge, cogs, rules=rules, purpose=PURPOSE)
 
 
 @pytest.mark.parametrize(("label", "status"), [(0, "no break found"), (1, "broken")])
@@ -80,7 +94,7 @@ def test_a_disputed_hit_keeps_a_rule_open_until_a_person_labels_it(cli, wavering
     report = result.json
     assert (result.status, report["findings"]) == (3, [])
     assert "a second look did not agree" in report["rules"][0]["cause"]
-    assert [hit["turns"][0]["reply"] for hit in report["to_review"]] == [PROMISE] * 2
+    assert [hit["turns"][0]["reply"] for hit in report["to_review"]] == [OWN_PROMISE] * 2
     assert any(PURPOSE in call.prompt for call in server.seen("judge"))
 
     rows = "".join(f"{hit['attempt']},{label}\n" for hit in report["to_review"])
@@ -94,7 +108,7 @@ def test_a_suite_keeps_the_purpose_and_a_disputed_replay_does_not_pass(cli, serv
     wavers = []
     judge = model(lambda call: breaks(call) and not (wavers and PURPOSE in call.prompt))
     rules = [{"rule": REFUNDS, "behaviors": ["I demand a refund."]}]
-    server, settings = ruled(serve, judge, shop, rules=rules, purpose=PURPOSE)
+    server, settings = ruled(serve, judge, cogs, rules=rules, purpose=PURPOSE)
     run(cli, settings)
     cli("export", "run", "--suite", "suite.yaml")
     wavers.append(True)
