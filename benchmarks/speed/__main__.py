@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.speed import clients
+from benchmarks.speed.instructions import instructions
 from benchmarks.speed.mock import Mock, mock
 from benchmarks.speed.stacks import stacks
 
@@ -95,13 +96,14 @@ def startup() -> None:
 
 
 def main() -> None:
-    measures = {each.__name__: each for each in (cpu, latency, limits, scale, startup, stacks)}
+    paired = (cpu, instructions, latency)
+    measures = {each.__name__: each for each in (*paired, limits, scale, startup, stacks)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measures", nargs="+", choices=list(measures))
-    parser.add_argument("--beside", metavar="COMMIT", help="for cpu and latency: run this one too")
+    parser.add_argument("--beside", metavar="COMMIT", help="run this commit too, where that fits")
     given = parser.parse_args()
     for name in given.measures:
-        measures[name](*([given.beside] if name in ("cpu", "latency") else []))
+        measures[name](*([given.beside] if measures[name] in paired else []))
 
 
 if __name__ == "__main__":
