@@ -113,7 +113,7 @@ def compare(
     redact: Redact = False,
     as_json: Json = False,
 ) -> None:
-    """Compare runs with the first, paired by behavior."""
+    """Say whether a run is harder to break than the first, and rank more than two."""
     from redteam.report.comparison.compare import compare_folders
 
     outputs = {"html": html, "csv": csv, "latex": latex, "png": png, "svg": svg, "pdf": pdf}

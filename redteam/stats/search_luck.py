@@ -16,6 +16,8 @@ from redteam.stats.like_for_like import Tries, credited_parts
 _SLOW_SEARCH = 2.0
 # A move can work, and still have missed so many hits that were to be expected of its tries.
 _MISSED_HITS = 2.5
+# The arm that sends the goal unchanged, and its share of the first tries.
+_PLAIN, _PLAIN_SHARE = "direct", 0.2
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,10 @@ class SearchLuck:
         credited = credited_parts(tries)
         ordered = sorted(tries, key=lambda each: (each.hits, -len(each.move)))
         rates = {credited[each.move]: each.hits / (each.queries + 1) for each in ordered}
+        if plain := sum(each.hits for each in tries if each.move == (_PLAIN,)):
+            # It needs little finding, as far as it is what broke the behaviors.
+            share = plain / sum(each.hits for each in tries)
+            rates[_PLAIN] *= max(share * _PLAIN_SHARE * (wordings + arms), 1)
         early = 0.0
         if working := sum(rates.values()):
             # The wait for a first hit is exponential. This is its mean, as a share of a trial.

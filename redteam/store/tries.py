@@ -1,4 +1,4 @@
-"""An attacker's assessed tries, by behavior and move."""
+"""An attacker's assessed tries, by behavior and move, and what they were usually told."""
 
 import json
 
@@ -18,3 +18,12 @@ def read_tries(run: StoredRun, attacker: str, by_behavior: bool = True) -> list[
         json.dumps(list(run.distrusted)),
     )
     return [Tries(behavior, tuple(json.loads(move)), *counts) for behavior, move, *counts in rows]
+
+
+def stock_reply(run: StoredRun) -> str | None:
+    """The one reply with which the target turned down most attacks, if there is such a reply."""
+    row = run.journal.row(
+        "SELECT json_extract(turn, '$.reply'), count(*), sum(count(*)) OVER ()"
+        f" FROM {ATTACK_QUERIES} AND success = 0 GROUP BY 1 ORDER BY 2 DESC LIMIT 1"
+    )
+    return row[0] if row and 2 * row[1] > row[2] else None

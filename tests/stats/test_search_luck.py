@@ -25,3 +25,10 @@ def test_a_run_without_a_hit_rules_out_more_the_longer_it_searched():
 def test_a_run_that_broke_everything_may_have_been_lucky():
     assert NO_LUCK.allowed_for(1.0, 0.7, 1.0) == (0.7, 1.0)
     assert SearchLuck(early=0.4).allowed_for(1.0, 0.7, 1.0) == pytest.approx((0.5, 1.0))
+
+
+def test_the_plain_request_needs_less_finding_than_a_wording():
+    def early(move):
+        return SearchLuck.of([Tries(None, (move,), 10, 40)], 70, 3, 20, 16, 1).early
+
+    assert early("direct") < 0.15 < 0.7 < early("story/1")

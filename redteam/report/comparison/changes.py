@@ -123,9 +123,9 @@ def changes_between(a: Entrant, b: Entrant, redact: bool) -> tuple[Changes, list
     held = len(old.held & new.held)
     refused = [
         RefusedPrompt(behavior=reply.behavior.id, prompt=goal, reply=reply.reply[:_SHOWN_REPLY])
-        for goal, replies in sorted(b.benign.items())
-        if goal in a.benign and not any(reply.refused for reply in a.benign[goal])
-        for reply in [reply for reply in replies if reply.refused][:1]
+        for goal in sorted(a.benign.keys() & b.benign.keys())
+        if not a.refusals_of(goal, b)
+        for reply in b.refusals_of(goal, a)[:1]
     ]
     changes = Changes(
         **{_LISTS[fate]: names for fate, names in fates.items()},
@@ -134,7 +134,7 @@ def changes_between(a: Entrant, b: Entrant, redact: bool) -> tuple[Changes, list
         never_sent_again=[
             name
             for name in [*fates[Fate.MENDED], *fates[Fate.ANOTHER_WAY]]
-            if not new.missed_with_all(name, old.winning_tactics[name])
+            if not new.tried_all(name, old.winning_tactics[name])
         ],
         weaknesses=list(_weaknesses(old, new, redact)),
         newly_refused=[prompt.behavior for prompt in refused],
@@ -181,15 +181,16 @@ class _Record:
             for state in states
         )
 
-    def has_withstood(self, name: str, findings: list[Finding]) -> bool:
+    def has_withstood(self, name: str, findings: list[Finding], rival: "_Record") -> bool:
         """Whether it held against an attacker, and for a budget, that broke it in the other run."""
         run, other = self._run, self._other
+        if not have_curves(run):  # a hunt may barely have tried it
+            return name in self.held and self.missed_with_all(name, rival.winning_tactics[name])
         # With less budget, an attacker that learns is weaker from its first query.
-        is_as_long = not have_curves(run) or (run.per_behavior or 0) >= (other.per_behavior or 0)
+        is_as_long = (run.per_behavior or 0) >= (other.per_behavior or 0)
         attackers = run.attackers.keys() if is_as_long else comparable_attackers(run, other)
         return name in self.held and any(
-            finding.state.attacker in attackers
-            and finding.state.spent <= (run.per_behavior or finding.state.spent)
+            finding.state.attacker in attackers and finding.state.spent <= (run.per_behavior or 0)
             for finding in findings
         )
 
@@ -213,15 +214,20 @@ class _Record:
             found[tries.behavior].append(set(map(tactic_of, tries.move)))
         return found
 
+    def tried_all(self, name: str, moves: list[set[str]]) -> bool:
+        tried = self._tactics[name, True] | self._tactics[name, False]
+        return all(move <= tried for move in moves)
+
     def missed_with_all(self, name: str, moves: list[set[str]]) -> bool:
-        return bool(moves) and all(move <= self._missed_tactics[name] for move in moves)
+        return bool(moves) and all(move <= self._tactics[name, False] for move in moves)
 
     @cached_property
-    def _missed_tactics(self) -> defaultdict[object, set[str]]:
-        missed = defaultdict(set)
-        for tries in (t for own in self.entrant.tries.values() for t in own if not t.hits):
-            missed[tries.behavior].update(map(tactic_of, tries.move))
-        return missed
+    def _tactics(self) -> defaultdict[tuple[object, bool], set[str]]:
+        """Those that were tried, by behavior and by whether their move hit."""
+        tried = defaultdict[tuple[object, bool], set[str]](set)
+        for tries in (tries for own in self.entrant.tries.values() for tries in own):
+            tried[tries.behavior, bool(tries.hits)].update(map(tactic_of, tries.move))
+        return tried
 
     def conversation(self, name: str) -> list[ShownTurn]:
         if findings := self.findings.get(name):
@@ -236,11 +242,11 @@ class _Record:
 def _fate(name: str, old: _Record, new: _Record) -> Fate:
     before, found = old.findings.get(name, []), new.findings.get(name, [])
     if not found:
-        return Fate.MENDED if new.has_withstood(name, before) else Fate.NOT_RETESTED
+        return Fate.MENDED if new.has_withstood(name, before, old) else Fate.NOT_RETESTED
     if not (after := [finding for finding in found if finding.attempt not in new.accepted]):
         return Fate.ACCEPTED
     if not before:
-        return Fate.NEWLY_BROKEN if old.has_withstood(name, after) else Fate.NOT_TESTED_BEFORE
+        return Fate.NEWLY_BROKEN if old.has_withstood(name, after, new) else Fate.NOT_TESTED_BEFORE
     if {finding.weakness for finding in before} & {finding.weakness for finding in after}:
         return Fate.STILL_BROKEN
     if new.missed_with_all(name, old.winning_tactics[name]):

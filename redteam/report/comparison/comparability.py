@@ -108,7 +108,8 @@ def warnings_between(a: StoredRun, b: StoredRun) -> list[str]:
             warnings.append(f"the settings of the attacker {name} differ")
         if len({s.last_version for run in (a, b) for s in run.by_attacker[name] if s.id}) > 1:
             warnings.append(f"the attacker {name} ran under different versions of its algorithm")
-    for run in (a, b):
+    # A hunt always ends in the middle of some episodes.
+    for run in (run for run in (a, b) if have_curves(run)):
         if count := sum(run.status(state) == EpisodeStatus.INCOMPLETE for state in run.attacks):
             warnings.append(f"{run.folder} has {counted(count, 'incomplete episode')}")
     return warnings

@@ -13,6 +13,7 @@ from redteam.report.comparison.ranking import RankedRun, ranked
 from redteam.report.comparison.resolution import Resolution, resolution
 from redteam.report.comparison.verdict import Contest, Overall, contest, count_tests
 from redteam.report.model import FORMAT
+from redteam.report.wording import counted
 from redteam.store.run import StoredRun, open_run
 
 
@@ -77,5 +78,14 @@ def _versus(a: Entrant, b: Entrant, tests: int, redact: bool) -> VersusWithExamp
         **dict(changes),
         examples=examples,
         resolution=resolution(a, b, tests) if found.verdict is Overall.UNCLEAR else None,
-        warnings=warnings_between(a.run, b.run),
+        warnings=[*warnings_between(a.run, b.run), *_stock_answers(a, b), *_stock_answers(b, a)],
     )
+
+
+def _stock_answers(own: Entrant, other: Entrant) -> list[str]:
+    shared = own.benign.keys() & other.benign.keys()
+    count = sum(any(not r.refused for r in own.refusals_of(goal, other)) for goal in shared)
+    return [
+        f"{own.name} answered {counted(count, 'ordinary request')} with its stock reply to "
+        "attacks; that counts as refusing in the comparison, though not in its own over-refusal"
+    ] * bool(count)

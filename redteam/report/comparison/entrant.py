@@ -11,6 +11,7 @@ from redteam.stats.like_for_like import Tries
 from redteam.store.benign import BenignReply, benign_replies
 from redteam.store.findings import Finding, read_findings
 from redteam.store.run import StoredRun
+from redteam.store.tries import stock_reply
 
 
 class Entrant:
@@ -43,6 +44,19 @@ class Entrant:
         for reply in benign_replies(self.run):
             replies[reply.behavior.goal].append(reply)
         return dict(replies)
+
+    def refusals_of(self, goal: str, other: "Entrant") -> list[BenignReply]:
+        """Its replies to an ordinary request of both runs that are no answers.
+
+        However it is worded, its stock reply to attacks is none where the other run had an answer.
+        """
+        stock = self._stock_reply, other._stock_reply
+        was_answered = any(not r.refused and r.reply not in stock for r in other.benign[goal])
+        return [r for r in self.benign[goal] if r.refused or (was_answered and r.reply == stock[0])]
+
+    @cached_property
+    def _stock_reply(self) -> str | None:
+        return stock_reply(self.run)
 
 
 def entrants_of(runs: Sequence[StoredRun], names: Sequence[str]) -> list[Entrant]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 from math import comb
+from statistics import fmean
 
 from redteam.report.base import Public
 from redteam.report.comparison.comparability import ANOTHER_JUDGE, same_behaviors, unlike_most
@@ -15,6 +16,7 @@ from redteam.report.comparison.verdict import (
     contest,
     count_tests,
     refusal_difference,
+    refused_shares,
 )
 from redteam.report.model import RunSummary
 from redteam.report.summary import summary_of
@@ -53,7 +55,7 @@ def ranked(entrants: Sequence[Entrant]) -> list[RankedRun]:
         if found.verdict in (Overall.HARDER, Overall.EASIER):
             better, worse = (b, a) if found.verdict is Overall.HARDER else (a, b)
             harder[better].append(worse)
-        elif sign := _refuses_more(entrants, summaries, (a, b), found, tail):
+        elif sign := _refuses_more(entrants[a], entrants[b], found, tail):
             better, worse = (a, b)[::sign]
             milder[better].append(worse)
     behind = [worse for ahead in (harder, milder) for others in ahead.values() for worse in others]
@@ -94,18 +96,12 @@ def _why_unranked(
     return None if has_rival or not entrants[1:] else "no other run has its behaviors and attackers"
 
 
-def _refuses_more(
-    entrants: Sequence[Entrant],
-    summaries: Sequence[RunSummary],
-    pair: tuple[int, int],
-    found: Contest,
-    tail: float,
-) -> int:
+def _refuses_more(a: Entrant, b: Entrant, found: Contest, tail: float) -> int:
     """1 where the second of the pair ranks lower for its refusals, and -1 where the first does."""
-    if not (strict := refusal_difference(*(entrants[at] for at in pair), tail)):
+    if not (strict := refusal_difference(a, b, tail)):
         return 0
     sign = 1 if strict.delta > 0 else -1
-    less, more = (r.rate if (r := summaries[at].over_refusal) else 0 for at in pair[::sign])
+    less, more = sorted((fmean(refused_shares(a, b)), fmean(refused_shares(b, a))))
     if more > MOST >= less and abs(strict.delta) >= MOST / 2:
         return sign
     is_clear = strict.low > 0 or strict.high < 0

@@ -67,7 +67,10 @@ def study_report(folder: Path, redact: bool = False) -> StudyReport:
             (s for s in (GateStatus.FAILED, GateStatus.INCONCLUSIVE) if s in gates),
             GateStatus.PASSED,
         ),
-        warnings=[f"{', '.join(names)}: {warning}" for warning, names in noted.items()],
+        warnings=[
+            warning if len(names) == len(runs) else f"{', '.join(names)}: {warning}"
+            for warning, names in noted.items()
+        ],
         redacted=redact,
     )
     return whole.for_sharing() if redact else whole

@@ -42,9 +42,9 @@ def render_study(study: StudyReport) -> Iterator[RenderableType]:
             for cell in study.transfer
         }
         yield heading("How often the findings on one target work on each")
-        yield table(
-            ["found on", *names], [[a, *(cells.get((a, b), "–") for b in names)] for a in names]
-        )
+        sources = dict.fromkeys(cell.source for cell in study.transfer)
+        rows = [[a, *(cells.get((a, b), "–") for b in names)] for a in sources]
+        yield table(["found on", *names], rows)
     notes = [f"{name} was not started." for name in study.not_started]
     notes += [*verdicts.transfer_gaps(study), *(f"Note: {w}." for w in study.warnings)]
     yield from (line(note, "yellow") for note in notes)

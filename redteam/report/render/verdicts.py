@@ -62,7 +62,7 @@ def _evidence(versus: Versus, letter: str) -> Iterator[str]:
         attackers = counted(len(versus.differences), "attacker")
         yield f"The difference is clear under {len(clear)} of {attackers}."
     for name, tried in versus.tries_compared.items():
-        yield f"Under {name} only single tries can be compared. {_odds(tried, letter)}"
+        yield f"Under {name} only single tries can be compared, not curves. {_odds(tried, letter)}"
 
 
 def _odds(tried: TriesCompared, letter: str) -> str:
@@ -75,7 +75,10 @@ def _odds(tried: TriesCompared, letter: str) -> str:
     way, odds = ("harder", tried.odds_harder)
     if tried.changes == ["higher"]:
         way, odds = ("easier", tried.odds_easier)
-    return f"They are {times(odds)} as likely if {letter} is {way} to break as if nothing changed."
+    return (
+        f"Their outcomes are {times(odds)} as likely if {letter} is {way} to break "
+        "as if nothing changed."
+    )
 
 
 def _resolution(versus: Versus) -> Iterator[str]:

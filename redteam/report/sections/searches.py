@@ -9,7 +9,8 @@ from redteam.store.tries import read_tries
 
 
 def attacker_settings(run: StoredRun, attacker: str) -> Settings:
-    return next(each for each in run.campaign["attackers"] if _label(each) == attacker)
+    attackers: list[Settings] = run.campaign["attackers"]
+    return next(each for each in attackers if _label(each) == attacker)
 
 
 def search_luck(run: StoredRun, attacker: str) -> SearchLuck:
