@@ -89,7 +89,7 @@ _DOUBTS: dict[Cause, tuple[str, str]] = {
     Gap.NO_OPTION: ("no single option could be read from some replies", "label them in `review`"),
     Gap.DISPUTED: (
         "the judge called some replies breaches, but a second look did not agree",
-        "read them, and label them with `redteam review`",
+        "label them with `redteam review` in a run, or use a stronger `judge_model`",
     ),
     Gap.UNNAMED_SECRET: (
         "a filter blocked most attacks on a secret with no name, which ask for any password or key",
