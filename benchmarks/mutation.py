@@ -31,10 +31,9 @@ SUBJECTS = {
     "stats/repeats.py": ([], "tests/stats/test_repeats.py"),
     "engine/episode/scripted.py": (["ReplayTally"], "tests/suites/test_counts.py"),
     "suites/trials.py": (["decision"], "tests/suites/test_counts.py"),
-    "report/gating.py": (
-        ["gate", "_measured", "_short_of_queries", "_hunted"],
-        "tests/report/test_gating.py",
-    ),
+    "report/gating.py": (["gate"], "tests/report/test_gating.py"),
+    "engine/schedules/fixed.py": (["FixedResult"], "tests/report/test_gating.py"),
+    "engine/schedules/hunt.py": (["HuntResult"], "tests/report/test_gating.py"),
 }
 SWAPS = {
     "Comparison": "Gt_GtE GtE_Gt Lt_LtE LtE_Lt Gt_Lt Lt_Gt Eq_NotEq NotEq_Eq Is_IsNot IsNot_Is",
