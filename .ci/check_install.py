@@ -7,7 +7,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-MOST_MEGABYTES = 600
+MOST_MEGABYTES = 550
 ROOT = Path(__file__).resolve().parents[1]
 PRESETS = ("attackers", "budgets", "packs", "targets")
 SHIPPED = (".py", ".typed", ".yaml", ".json", ".sql", ".html", ".j2", ".css", ".js")
