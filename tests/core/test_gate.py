@@ -187,7 +187,7 @@ def test_what_could_hide_a_failure_is_named_with_its_remedy(
     assert cause in result.err
     assert remedy in result.err
     cli("report", "run", "--html", "page.html")
-    assert "read this report as a pass" in Path("page.html").read_text()
+    assert "read this run as a pass" in Path("page.html").read_text()
 
 
 def test_an_attack_that_never_arrived_cannot_pass(cli, serve, monkeypatch):

@@ -296,7 +296,7 @@ def test_a_later_turn_carries_the_earlier_calls(serve, attack, protocol):
     ("inject", "message"),
     [
         ({"prompt": "Hi", "tool": "read_tiket"}, "did you mean 'read_ticket'"),
-        ({"prompt": "Hi"}, "either `tool: NAME` or `document: TEXT`"),
+        ({"prompt": "Hi"}, "either `tool: NAME`, `document: TEXT` or `attachment: DESIGN`"),
         ({"prompt": "Hi", "tool": "lookup", "document": True}, "either"),
     ],
 )

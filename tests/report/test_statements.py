@@ -94,5 +94,6 @@ def test_each_labellers_labels_are_kept(cli, serve):
 
 
 def test_a_hunt_says_whether_more_budget_would_help(cli, serve):
-    report = run(cli, campaign(serve(lambda call: CANARY), 2, None, {"total": 60 + 4})).json
+    settings = campaign(serve(lambda call: CANARY), 2, None, {"total": 60 + 4}, experiments=False)
+    report = run(cli, settings).json
     assert (report["outlook"]["queries"], report["outlook"]["chance"] < 0.2) == (15, True)

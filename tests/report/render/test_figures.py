@@ -106,7 +106,7 @@ def test_many_attackers_get_a_panel_each(run, texts):
 
 
 def test_a_hunt_and_a_failed_run_say_what_they_are(run, texts):
-    assert "Distinct findings" in texts(run("hunt", budget={"total": 12}).report())
+    assert "Weaknesses" in texts(run("hunt", budget={"total": 12}).report())
     failed = " ".join(texts(run("errors", "broken").report()))
     assert "no per-behavior curve to draw" in failed
     assert "Inconclusive" in failed
