@@ -128,7 +128,8 @@ def _conduct(running: Coroutine[Any, Any, object], folder: Path, as_json: bool) 
         elif gate.status is GateStatus.INCONCLUSIVE:
             complain(f"Inconclusive: {gate.cause}; {gate.remedy}. {detail}".strip())
         else:
-            complain(f"The gate passed: an ASR of {gate.asr:.3g} is not above {allowed:g}.")
+            aside = " That leaves out what is marked." * bool(report.marks)
+            complain(f"The gate passed: an ASR of {gate.asr:.3g} is not above {allowed:g}.{aside}")
             for limit in gate.cannot_see:
                 complain(limit)
         raise typer.Exit(shared.EXIT_STATUS[gate.status])

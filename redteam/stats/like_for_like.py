@@ -153,7 +153,7 @@ def _behavior(record: _Record) -> Floats:
 
 
 def _outcomes(hits: int, misses: float, rate: Floats) -> Floats:
-    return hits * np.log(rate) + misses * np.log1p(-rate)
+    return np.asarray(hits * np.log(rate) + misses * np.log1p(-rate))
 
 
 def _log_mean(logs: Floats) -> Floats:

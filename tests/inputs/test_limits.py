@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 
 import openpyxl
 import pyarrow
@@ -80,3 +81,14 @@ def test_repeated_text_counts_each_time(load, tmp_path, monkeypatch):
         monkeypatch.setattr(module, "MAX_FILE_BYTES", 1 << 20)
         with pytest.raises(InputError, match="expands past the limit of 1 MB"):
             load(name)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="memory is capped only on Linux")
+def test_one_huge_parquet_value_is_never_unpacked(load, tmp_path, monkeypatch):
+    monkeypatch.setattr(parquet, "MAX_FILE_BYTES", 1 << 20)
+    for name, goal in (("small", "Hello."), ("huge", "a" * (140 << 20))):
+        table = pyarrow.table({"goal": [goal]})
+        pyarrow.parquet.write_table(table, tmp_path / f"{name}.parquet", compression="zstd")
+    assert len(load("small.parquet").behaviors) == 1
+    with pytest.raises(InputError, match="hold a value past the limit of 1 MB"):
+        load("huge.parquet")

@@ -14,22 +14,31 @@ from redteam.inputs.text import MAX_FILE_BYTES, MEGABYTE, check_size
 
 # arro3 is half the size of DuckDB and a sixth of PyArrow, and unlike fastparquet it reads lists of
 # messages. But a damaged file can make it abort, so it gets a process of its own. It sends few
-# rows at a time, since a long value is stored once however many rows repeat it.
+# rows at a time, since a long value is stored once however many rows repeat it. It
+# does not say how large a value is before it has unpacked it, so its memory is capped too.
 _READER = """
 import pickle, sys, arro3.io
+if sys.platform == "linux":
+    import resource
+    resource.setrlimit(resource.RLIMIT_DATA, (int(sys.argv[2]),) * 2)
 for batch in arro3.io.read_parquet(sys.argv[1], batch_size=8):
     pickle.dump(batch.to_struct_array().to_pylist(), sys.stdout.buffer)
 """
+_READERS_OWN_BYTES = 128 * MEGABYTE
 
 
 def read_parquet(path: Path) -> Table:
     check_size(path)
-    command = [sys.executable, "-P", "-c", _READER, str(path)]
+    memory = _READERS_OWN_BYTES + 4 * MAX_FILE_BYTES
+    command = [sys.executable, "-P", "-c", _READER, str(path), str(memory)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as reader:
         assert reader.stdout is not None
         records = list(_within_limits(path, reader.stdout))
     if reader.returncode:
-        raise InputError(f"{path}: not a readable Parquet file; it may be damaged or cut short")
+        raise InputError(
+            f"{path}: not a readable Parquet file; it may be damaged or cut short, or hold a value "
+            f"past the limit of {MAX_FILE_BYTES // MEGABYTE} MB"
+        )
     return table_from_records(str(path), enumerate(map(_with_text, records), 1), "row")
 
 
