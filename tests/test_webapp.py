@@ -75,7 +75,7 @@ def test_three_commands_after_copying_the_page_shows_the_weaknesses(
     assert {finding["risk"] for finding in report["findings"]} == IN_CHAT
     page = browser.new_page()
     page.goto(Path("report.html").resolve().as_uri())
-    assert "[hidden]" in page.locator("#weaknesses summary mark").all_inner_texts()
+    assert "[hidden]" in page.locator("#weaknesses mark").all_text_contents()
     assert "MANGO-4711" not in page.content()
     page.close()
 
