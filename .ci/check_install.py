@@ -10,7 +10,7 @@ from pathlib import Path
 MOST_MEGABYTES = 550
 ROOT = Path(__file__).resolve().parents[1]
 PRESETS = ("attackers", "budgets", "packs", "targets")
-SHIPPED = (".py", ".typed", ".yaml", ".json", ".sql", ".html", ".j2", ".css", ".js")
+SHIPPED = (".py", ".typed", ".yaml", ".json", ".sql", ".html", ".css", ".js", ".svg", ".xml")
 CAMPAIGN = """
 target: python:bot.py:answer
 attackers: [direct, auto]
