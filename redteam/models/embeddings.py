@@ -1,7 +1,6 @@
 """Sentence embeddings from all-MiniLM-L6-v2, in this process. Only the model is downloaded."""
 
 from functools import cache, lru_cache
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -14,10 +13,6 @@ MODULES = ("onnxruntime", "tokenizers", "huggingface_hub")
 # What it was trained on.
 _MAX_TOKENS = 256
 _LAST_LATIN = 0x24F
-
-
-def is_installed() -> bool:
-    return all(map(find_spec, MODULES))
 
 
 @cache

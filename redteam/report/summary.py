@@ -77,6 +77,7 @@ def build_report(run: StoredRun, view: View | None = None) -> Report:
     except InputError as error:
         warnings.append(str(error))
     marks = reported_marks(run, findings)
+    accepted = accepted_in(marks)
     strongest = curves.strongest(shown) if curves else []
     steps = [] if has_curves else discovery(run, findings)
     listed, rules = list(described.listed()), rule_results(run, curves, severities)
@@ -100,7 +101,7 @@ def build_report(run: StoredRun, view: View | None = None) -> Report:
         errors=failures.errors(run),
         usage=usage(run),
         findings=listed,
-        sign_off=sign_off(run, listed, accepted_in(marks), rules, blind_spots),
+        sign_off=sign_off(run, listed, accepted, rules, blind_spots),
         weaknesses=described.weaknesses(),
         distinct_weaknesses=len({finding.weakness for finding in findings}),
         rules=rules,
@@ -128,7 +129,7 @@ def build_report(run: StoredRun, view: View | None = None) -> Report:
         controls=control_results(run.journal),
         inconclusive=_why_inconclusive(run),
         redacted=False,
-        gate=gating.gate(run, gated, blind_spots, accepted_in(marks)),
+        gate=gating.gate(run, gated, blind_spots, accepted),
         warnings=warnings + refusals.unread_languages(benign),
     )
     report.warnings += [*_warnings(report), *failures.undelivered(run, observed)]

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from redteam.core.causes import RootCause
-from redteam.store.findings import Finding, read_findings
-from redteam.store.run import StoredRun
+from redteam.store.findings import Finding
 
 # Fewer fresh tries than this show that a conversation works, and not how often.
 _TELLING = 3
@@ -56,7 +55,3 @@ def weaknesses_among(findings: Sequence[Finding]) -> list[FoundWeakness]:
             found[finding.weakness] = FoundWeakness(finding.weakness, finding.cause, [])
         found[finding.weakness].findings.append(finding)
     return list(found.values())
-
-
-def read_weaknesses(run: StoredRun) -> list[FoundWeakness]:
-    return weaknesses_among(read_findings(run))

@@ -32,12 +32,6 @@ class Marked:
     path: Path
 
 
-def marks_file_of(folder: Path) -> Path:
-    """The file that a run reads its marks from. It need not exist."""
-    with reading(folder) as journal:
-        return marks_path(journal)
-
-
 def mark(
     folder: Path, name: str, kind: str, note: str | None = None, until: date | str | None = None
 ) -> Marked:
