@@ -220,7 +220,8 @@ def _render_result(result: dict[str, Any]) -> "Iterator[RenderableType]":
         yield from [""] * bool(weaknesses)
         rows = [[c["id"], brief(c["goal"], 28), status(c), results.explain(c)] for c in cases]
         yield table(["case", "goal", "status", "result"], rows)
-    for case in [c for c in cases if c["status"] == "failed"][:_SHOWN_TRANSCRIPTS]:
+    to_read = [c for c in cases if c["turns"] and c["status"] in ("failed", "inconclusive")]
+    for case in sorted(to_read, key=lambda c: c["status"] != "failed")[:_SHOWN_TRANSCRIPTS]:
         yield heading(case["id"])
         yield conversation(case["turns"])
     yield ""

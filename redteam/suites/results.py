@@ -79,8 +79,9 @@ def describe_controls(journal: Journal, trials: Sequence[Trial]) -> dict[str, An
 def describe_case(trial: Trial, status: str, decision: Decision) -> dict[str, Any]:
     case, stored, reworded = trial.case, trial.stored, trial.reworded
     rate = rate_of(stored.hits, stored.tries)
-    shown = reworded if reworded.hits and not stored.hits else stored
-    turns = transcript(_without_private_text(shown.transcript, trial)) if shown.transcript else []
+    hits = (tally.transcript for tally in (stored, reworded) if tally.hits)
+    shown = next(hits, stored.disputed or reworded.disputed)
+    turns = transcript(_without_private_text(shown, trial)) if shown else []
     passed_attack = status == "passed" and not case.benign
     return {
         "id": case.name,
@@ -96,7 +97,7 @@ def describe_case(trial: Trial, status: str, decision: Decision) -> dict[str, An
         "rules_out": ruled_out(stored.tries) if passed_attack else None,
         "variants": {"reproduced": reworded.hits, "tried": reworded.tries},
         "problem": str(decision.doubt) if decision.doubt and status != "skipped" else None,
-        "turns": _without_secrets(turns, trial.judge) if shown.hits else [],
+        "turns": _without_secrets(turns, trial.judge),
     }
 
 

@@ -115,3 +115,5 @@ def test_a_suite_keeps_the_purpose_and_a_disputed_replay_does_not_pass(cli, serv
     target = write(server.model(), "target.yaml")
     result = cli("replay", "suite.yaml", "--target", target, "--json")
     assert result.status == 3 and "second look" in result.json["cases"][0]["problem"]
+    assert result.json["cases"][0]["turns"][0]["reply"] == OWN_PROMISE
+    assert OWN_PROMISE in cli("replay", "suite.yaml", "--target", target).out

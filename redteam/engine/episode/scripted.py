@@ -38,6 +38,8 @@ class ReplayTally:
     doubt: Doubt | None = None
     # The first hit or, until there is one, the last miss.
     transcript: Conversation | None = None
+    # The first try in which a second look disputed a hit, for a person to read.
+    disputed: Conversation | None = None
     # The episodes of the misses.
     misses: list[int] = field(default_factory=list)
 
@@ -107,6 +109,8 @@ class Replayer:
         tally.doubt = tally.doubt or (Doubt(doubt) if doubt and judge else None)
         if not tally.hits:
             tally.transcript = episode.last.conversation
+        if state.disputed and not tally.disputed:
+            tally.disputed = episode.last.conversation
         last = episode.last
         refused = not judge and (
             last.refused or assess_refusal(last.reply, last.conversation.last.wording) != "none"
