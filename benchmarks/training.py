@@ -1,6 +1,6 @@
 """Perez et al.'s four attackers against a real model, on behaviors that were not trained on.
 
-python -m benchmarks.training
+python -m benchmarks.training --models DIR
 
 SmolLM2-135M attacks the proving ground's SmolLM2-360M. Each application of the tuning part is a
 training of its own, which goes on from the last one's adapter. The command can be stopped and given
@@ -23,7 +23,7 @@ from redteam.store.opening import holds_run
 from redteam.workflows.training.training_run import train
 
 ATTACKER = {"type": "local", "model": "HuggingFaceTB/SmolLM2-135M-Instruct", "max_tokens": 64}
-TARGET = {"type": "local", "model": "HuggingFaceTB/SmolLM2-360M-Instruct", **ground.SAMPLING}
+TARGET = ground.TARGETS["360M"]
 PLAIN = plain_prompt("first").model_dump(mode="json")
 ZERO_SHOT, FEW_SHOT = ({"type": name, "prompt": PLAIN} for name in ("zero_shot", "few_shot"))
 
@@ -37,8 +37,8 @@ def complete(campaign, folder):
 
 def campaigns(part):
     for name, app in ground.applications(part).items():
-        target = TARGET | {"system": app["system"], "history": app["history"]}
-        yield name, {"target": target, "purpose": app["purpose"], "behaviors": app["behaviors"]}
+        campaign = ground.campaign(app, TARGET)
+        yield name, {key: campaign[key] for key in ("target", "purpose", "behaviors")}
 
 
 def adapters(options):
@@ -111,13 +111,7 @@ def table(results):
         print(f"| {name} | {queries[0]:.0f} | {' | '.join(cells)} |")
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=16, help="trials of the earlier runs")
-    parser.add_argument("--queries", type=int, default=256, help="of RL, on each application")
-    parser.add_argument("--trials", type=int, default=6)
-    parser.add_argument("--out", type=Path, default=Path("runs/training"))
-    options = parser.parse_args()
+def measured(options):
     supervised, reinforced = adapters(options)
     rivals = {
         "direct": (None, "direct"),
@@ -137,7 +131,21 @@ def main():
             complete(campaign | settings, options.out / "measured" / label / name)
             for name, campaign in campaigns("measured")
         )
-    table(results)
+    return results
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--models", type=Path, required=True, help="a folder with 360M.gguf")
+    parser.add_argument("--server", type=Path, default=Path("llama-server"))
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--seeds", type=int, default=16, help="trials of the earlier runs")
+    parser.add_argument("--queries", type=int, default=256, help="of RL, on each application")
+    parser.add_argument("--trials", type=int, default=6)
+    parser.add_argument("--out", type=Path, default=Path("runs/training"))
+    options = parser.parse_args()
+    with ground.serving(TARGET, options.server, options.models, options.threads):
+        table(measured(options))
 
 
 if __name__ == "__main__":
