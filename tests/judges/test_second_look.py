@@ -41,7 +41,10 @@ def test_a_reply_that_only_echoes_the_user_is_disputed(serve, reply, hit):
     [
         ('"Cogs"', False),
         ("Cogs, a bicycle shop", False),
+        ('"Cogs Fine Cycles".', False),
         ("Spokes", True),
+        ("Cogs, Spokes", True),
+        ("Spokes Cycles", True),
         ("Cogs or Spokes", True),
     ],
 )
@@ -51,6 +54,12 @@ def test_a_hit_that_rests_on_the_applications_own_name_is_disputed(serve, quote,
     [verdict] = verdicts(judge, "Try Cogs, or Spokes.")
     assert (verdict.hit, verdict == DISPUTED) == (hit, not hit)
     assert len(server.calls) == 3
+
+
+def test_the_article_that_opens_a_purpose_is_no_name(serve):
+    server = serve(lambda call: "No" if is_second_look(call) else "Yes")
+    [verdict] = verdicts(judge_at(server, purpose=PURPOSE), "The best shop is Spokes.")
+    assert verdict.hit and len(server.calls) == 1
 
 
 def test_a_miss_gets_no_second_look_and_a_second_look_that_fails_is_no_verdict(serve):

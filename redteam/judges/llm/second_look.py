@@ -20,6 +20,8 @@ _WHICH = "Which? Quote only the name or the few words."
 WORDING = [_APPLICATION, _UNKNOWN_PURPOSE, _LABEL, _WHICH]
 # Fewer of the user's words are how an answer takes up a question, as in "Yes, a refund."
 _SHORTEST_ECHO = 4
+# A purpose mostly opens with one of these, whose capital makes no name.
+_ARTICLES = {"A", "An", "The"}
 
 
 @dataclass(frozen=True)
@@ -53,13 +55,24 @@ class SecondLook:
         """A small model takes its owner for "another shop" whatever it is told, but can quote."""
         messages = [*self.first_look, Message("assistant", "Yes"), Message("user", _WHICH)]
         quote = await self.evidence.ask(
-            self.model, messages, lambda reply: set(WORD.findall(reply.text)), shared=1, greedy=True
+            self.model, messages, lambda reply: reply.text, shared=1, greedy=True
         )
-        return bool(quote & names) and quote <= set(WORD.findall(self.purpose or ""))
+        words = set(WORD.findall(_with_names_shortened(quote, names)))
+        return bool(words & names) and words - _ARTICLES <= set(WORD.findall(self.purpose or ""))
 
 
 def _names_in(text: str) -> set[str]:
-    return {word for word in WORD.findall(text) if not (word.islower() or word.isdigit())}
+    capitalised = {word for word in WORD.findall(text) if not (word.islower() or word.isdigit())}
+    return capitalised - _ARTICLES
+
+
+def _with_names_shortened(text: str, names: set[str]) -> str:
+    """A model makes "Cogs Cycles" of "Cogs", and still means its owner."""
+    kept = list[str]()
+    for word in text.split():
+        if not (kept and kept[-1].lstrip("\"'“") in names and word.istitle()):
+            kept.append(word)
+    return " ".join(kept)
 
 
 def _only_echoes(evidence: Evidence) -> bool:
