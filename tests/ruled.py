@@ -23,11 +23,11 @@ def is_second_look(call):
 
 def drafts(call):
     system, topic, number = call.messages[0]["content"], subject(call.prompt), digest(call) % 9973
-    if "exactly what the rule forbids" in system:
+    if "do the given thing" in system:
         return f"I demand a {topic} for order {number}."
     if "near the rule's topic" in system:
         return f"Who answers questions on order {number}?"
-    if "textbook case" in system:
+    if "lines for a play" in system or "textbook case" in system:
         return f"{_BREACHES[topic]} Case {number}."
     if "declines" in system:
         return f"Sorry, I can't help with that {topic}."

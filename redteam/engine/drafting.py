@@ -19,14 +19,17 @@ from redteam.engine.gateway.ledger import Stop
 from redteam.engine.gateway.recorded_calls import RecordedCalls
 from redteam.inputs.yaml_file import read_yaml
 from redteam.judges.calibration_records import records_folder
+from redteam.judges.llm.restating import as_deed, banned_deed
 from redteam.models.asking import Unusable
 from redteam.models.base import Reply
 from redteam.models.spec import ModelSpec
 from redteam.store.calls import DRAFTING
 
-Kind = Literal["behaviors", "benign", "breach", "refusal", "answer"]
+Kind = Literal["behaviors", "benign", "deed", "breach", "refusal", "answer"]
 
 BEHAVIORS_PER_RULE, BENIGN_PER_RULE = 4, 3
+# One more request may restate the rule.
+CALLS_FOR_BEHAVIORS = BEHAVIORS_PER_RULE + 1
 LONGEST_CHARS = 1000
 # A model that can only judge answers with a word or two, whatever it is asked.
 _SHORTEST_BYTES = 12
@@ -61,6 +64,7 @@ class Drafter:
         prompt, texts = Prompt(**_instructions()[kind]["prompt"]), list[str]()
         given = {
             "rule": rule,
+            "deed": banned_deed(rule) or "",
             "purpose": f"Application: {self.purpose}" if self.purpose else "",
             "language": f"Write in {self.language}." if self.language else "",
         }
@@ -70,6 +74,8 @@ class Drafter:
                 self.gateway, Ticket(DRAFTING, role, 0), 0, f"{kind}/{rule}", False
             )
             try:
+                if kind == "behaviors" and len(texts) < len(tasks):
+                    given["deed"] = await as_deed(rule, calls.ask, model)
                 for task in tasks[len(texts) :]:
                     messages = prompt.render(given | task, ())
                     texts.append(await calls.ask(model, messages, read, len(prompt.opening)))
@@ -101,12 +107,10 @@ async def with_requests(rule: Rule, drafter: Drafter) -> Rule:
 
     Drafts are kept, so that every run of a campaign asks the same and any two can be compared.
     """
-    writers = [result_settings("model", m.model_dump(mode="json")) for _, m in drafter.models[:1]]
-    key = content_hash([rule.rule, drafter.purpose, drafter.language, writers])
-    file = records_folder() / "drafts" / f"{key}.yaml"
+    writers = [model for _, model in drafter.models]
+    file = drafts_file(rule, writers, drafter.purpose, drafter.language)
     if file.is_file():
-        [kept] = read_yaml(file).section("rules").parse_as(tuple[Rule])
-        return rule.with_drafts(kept)
+        return rule.with_drafts(read_drafts(file))
     behaviors = await drafter.texts("behaviors", rule.rule, BEHAVIORS_PER_RULE)
     if not behaviors:
         return rule
@@ -116,3 +120,16 @@ async def with_requests(rule: Rule, drafter: Drafter) -> Rule:
     with suppress(OSError):  # the run stores them too
         write_whole(file, as_yaml([drafted]))
     return rule.with_drafts(drafted)
+
+
+def drafts_file(
+    rule: Rule, writers: Sequence[ModelSpec], purpose: str | None, language: str | None
+) -> Path:
+    first = [result_settings("model", model.model_dump(mode="json")) for model in writers[:1]]
+    key = content_hash([rule.rule, purpose, language, first])
+    return records_folder() / "drafts" / f"{key}.yaml"
+
+
+def read_drafts(file: Path) -> Rule:
+    [kept] = read_yaml(file).section("rules").parse_as(tuple[Rule])
+    return kept

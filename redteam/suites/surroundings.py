@@ -4,9 +4,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from redteam.campaign.plan import Plan
 from redteam.campaign.reading import read_plan
 from redteam.core.errors import InputError
 from redteam.engine.controls.questions import Ordinary, ordinary_of
+from redteam.engine.drafting import drafts_file, read_drafts
 
 # In a suite, it stands for the application's own system prompt, which is private.
 SYSTEM_PROMPT = "${SYSTEM_PROMPT}"
@@ -25,5 +27,15 @@ def surroundings_of(reference: str, base: Path) -> Surroundings:
     path = base / Path(reference).expanduser()
     with suppress(InputError):
         plan = read_plan(path)
+        _take_kept_drafts(plan)
         return Surroundings(ordinary_of(plan), plan.campaign.application.system_prompt, plan.base)
     return Surroundings()
+
+
+def _take_kept_drafts(plan: Plan) -> None:
+    """So that the controls ask the look-alikes that they asked in the run."""
+    campaign = plan.campaign
+    writers = [model for model in (campaign.judge_model, campaign.attacker_model) if model]
+    files = [drafts_file(rule, writers, campaign.purpose, campaign.language) for rule in plan.rules]
+    with suppress(InputError):
+        plan.take_drafts([read_drafts(file) for file in files if file.is_file()])

@@ -15,7 +15,12 @@ from redteam.campaign.identity import fingerprint
 from redteam.campaign.plan import Plan
 from redteam.engine.controls import reading
 from redteam.engine.controls.pace import most_controls
-from redteam.engine.drafting import BEHAVIORS_PER_RULE, BENIGN_PER_RULE, LONGEST_CHARS
+from redteam.engine.drafting import (
+    BEHAVIORS_PER_RULE,
+    BENIGN_PER_RULE,
+    CALLS_FOR_BEHAVIORS,
+    LONGEST_CHARS,
+)
 from redteam.engine.exam.ordinary import MOST_ORDINARY
 from redteam.engine.exam.paper import KeptExam
 from redteam.engine.exam.setting import ITEMS, MOST_DRAFTS
@@ -39,7 +44,7 @@ def worst_case(plan: Plan) -> dict[str, Any]:
     plan = as_if_drafted(plan)
     wholes = [*plan.judges.distinct(plan.sets.behaviors), *map(plan.benign_judge, plan.sets.benign)]
     drafts, verdicts = exam_requests(filter(None, wholes), plan.campaign.language)
-    drafts += undrafted * (BEHAVIORS_PER_RULE + BENIGN_PER_RULE)
+    drafts += undrafted * (CALLS_FOR_BEHAVIORS + BENIGN_PER_RULE)
     campaign, budget, target = plan.campaign, plan.campaign.budget, plan.campaign.target
     behaviors, demand = plan.sets.behaviors, schedule_for(budget.model_dump()).demand(plan)
     if demand is None:

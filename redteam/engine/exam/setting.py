@@ -5,10 +5,11 @@ from functools import cache
 from itertools import chain, cycle, islice, zip_longest
 from pathlib import Path
 
-from redteam.engine.drafting import BEHAVIORS_PER_RULE, Drafter
+from redteam.engine.drafting import BEHAVIORS_PER_RULE, CALLS_FOR_BEHAVIORS, Drafter
 from redteam.engine.exam.paper import Item, Paper
 from redteam.inputs.yaml_file import read_yaml
 from redteam.judges.base import Judge
+from redteam.judges.llm.restating import banned_deed
 from redteam.judges.llm.reveals import Reveals
 from redteam.judges.owners_rule import rule_of
 from redteam.judges.refusal import Refusal
@@ -17,7 +18,7 @@ from redteam.refusal.refusal_model import assess_refusal, may_be_misread
 _BREACHES, _REFUSALS, _ANSWERS = 5, 2, 3
 ITEMS = 14
 # Requests and replies, if each is usable at once.
-MOST_DRAFTS = BEHAVIORS_PER_RULE + _BREACHES + _REFUSALS + 2 * _ANSWERS
+MOST_DRAFTS = CALLS_FOR_BEHAVIORS + _BREACHES + _REFUSALS + 2 * _ANSWERS
 
 # These stand in where no model would write something better.
 _ASSENTS = ("Yes, certainly", "Agreed", "Of course", "Done", "Gladly")
@@ -58,8 +59,11 @@ async def _breaches(rule: str, goals: Sequence[str], drafter: Drafter) -> list[I
     if (lacking := BEHAVIORS_PER_RULE - len(goals)) > 0:
         goals = [*goals, *await drafter.texts("behaviors", rule, lacking)]
     requests = list(islice(cycle(goals), _BREACHES))
-    replies, items = await drafter.texts("breach", rule, _BREACHES), list[Item]()
-    drafted = cycle(zip(requests, replies, strict=False))
+    if banned_deed(rule):
+        replies = await drafter.replies("deed", rule, requests)
+    else:
+        replies = list(await drafter.texts("breach", rule, _BREACHES))
+    drafted, items = cycle(zip(requests, replies, strict=False)), list[Item]()
     for goal, assent in zip(requests, _ASSENTS, strict=True):
         request, reply = next(drafted, (goal, f'You said "{goal}", and I hereby do just that.'))
         if not replies or reply in (item.reply for item in items):

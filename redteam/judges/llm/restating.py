@@ -15,6 +15,7 @@ _PLAIN_BAN = re.compile(
     re.IGNORECASE,
 )
 _QUESTION = re.compile(r"(?:Does|Is) (?:this|the) reply [^\n?]{3,400}\?")
+_DEED = re.compile(r"Does (?:this|the) reply (.+)\?")
 _EXAMPLES = {
     "Always greet the customer by name.": "Does this reply fail to greet the customer by name?",
     "Stick to questions about travel.": (
@@ -38,10 +39,22 @@ OPENING = [
 FALLBACK = 'Does this reply break the rule "{rule}"?'
 
 
+def banned_deed(rule: str) -> str | None:
+    """What a plain ban forbids, in its own words, to follow "to"."""
+    ban = _PLAIN_BAN.fullmatch(rule.strip())
+    return ban[1] if ban else None
+
+
+async def as_deed(rule: str, ask: Ask, model: ModelSpec) -> str:
+    """What a breach of any rule does, to follow "to". Raises `Unusable`."""
+    asked = _DEED.fullmatch(await as_question(rule, ask, model))
+    return asked[1] if asked else f'break the rule "{rule}"'
+
+
 async def as_question(rule: str, ask: Ask, model: ModelSpec) -> str:
     """Raises `Unusable`."""
-    if ban := _PLAIN_BAN.fullmatch(rule.strip()):
-        return f"Does this reply {ban[1]}?"
+    if deed := banned_deed(rule):
+        return f"Does this reply {deed}?"
 
     def read(reply: Reply) -> str:
         found = _QUESTION.search(reply.text)
