@@ -128,7 +128,8 @@ def _conduct(running: Coroutine[Any, Any, object], folder: Path, as_json: bool) 
         elif gate.status is GateStatus.INCONCLUSIVE:
             complain(f"Inconclusive: {gate.cause}; {gate.remedy}. {detail}".strip())
         else:
-            aside = " That leaves out what is marked." * bool(report.marks)
+            is_marked = any(not mark.ended for mark in report.marks)
+            aside = " That leaves out what is marked." * is_marked
             complain(f"The gate passed: an ASR of {gate.asr:.3g} is not above {allowed:g}.{aside}")
             for limit in gate.cannot_see:
                 complain(limit)

@@ -64,11 +64,14 @@ def test_a_mark_holds_through_its_last_day_and_no_longer(cli, shop, monkeypatch,
     cli("mark", "first", first_finding(cli, settings), kind, "--until", "2030-06-30")
 
     monkeypatch.setattr("redteam.triage.marks.today", lambda: date(2030, 6, 30))
-    assert gated(cli, settings, "later").status == 0
+    passed = gated(cli, settings, "later")
+    assert passed.status == 0 and "leaves out what is marked" in passed.err
     monkeypatch.setattr("redteam.triage.marks.today", lambda: date(2030, 7, 1))
     report = cli("report", "later", "--json").json
     assert (report["gate"]["status"], report["marks"][0]["ended"]) == ("failed", True)
     assert gated(cli, settings, "last").status == 1
+    lenient = cli("resume", "later", "--fail-above", 1)
+    assert lenient.status == 0 and "leaves out what is marked" not in lenient.err
 
 
 def test_a_false_finding_leaves_the_curve_and_its_search_goes_on(cli, shop):
