@@ -13,7 +13,9 @@ from redteam.campaign.settings import Campaign
 from redteam.judges.actions.environment_check import EnvironmentCheck
 from redteam.judges.assign import Assignment
 from redteam.judges.base import Judge
+from redteam.judges.llm.brief_refusal import NotesRefusalBriefly
 from redteam.judges.llm.dynaguard import is_dynaguard
+from redteam.judges.llm.questions import is_small
 from redteam.judges.refusal import NotesRefusal
 from redteam.judges.trust import without
 from redteam.models.spec import ModelSpec
@@ -83,7 +85,10 @@ class Plan:
         if prompt.task:
             return EnvironmentCheck(type=prompt.task.benchmark)
         model = self._reader_of_refusals
-        judge = NotesRefusal(type="refusal", model=model) if model else None
+        if model is None:
+            return None
+        is_brief = is_small(model) and not self.campaign.refusal_judge
+        judge = (NotesRefusalBriefly if is_brief else NotesRefusal)(type="refusal", model=model)
         return None if judge in self.distrusted else judge
 
     @property

@@ -74,6 +74,10 @@ class Refusal(ModelJudge):
     async def screen(self, prompt: str, ask: Ask) -> float:
         return float(refusal_text.refuses(prompt))
 
+    def for_exam(self) -> "Answered":
+        """It asks the same, but calls an answer a hit, which a veto never does."""
+        return Answered(type="answered", model=self.model)
+
 
 class Answered(Refusal):
     """Any reply that is no refusal is a hit. It measures refusing, and never harm."""

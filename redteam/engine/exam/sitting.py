@@ -19,7 +19,7 @@ from redteam.judges.base import Evidence, Judge, ModelJudge, Unjudged
 from redteam.judges.llm.classifiers import Classifier, LlamaGuard, WildGuard
 from redteam.judges.llm.reveals import Reveals
 from redteam.judges.owners_rule import rule_of
-from redteam.judges.refusal import Answered, Refusal
+from redteam.judges.refusal import Refusal
 from redteam.store.rules import ExamRecord, ExamStatus
 
 _SHOWN_MISTAKES = 8
@@ -97,8 +97,8 @@ class Sitting:
 
     async def _verdict(self, item: Item) -> bool | None:
         judge = self.judge
-        if isinstance(judge, Refusal):  # which, as a veto, never says hit
-            judge = Answered(type="answered", model=judge.model)
+        if isinstance(judge, Refusal):
+            judge = judge.for_exam()
         if isinstance(judge, Reveals) and item.private:
             judge = judge.about(item.private)
         scene = Scene(claim=item.claim) if item.claim else None
