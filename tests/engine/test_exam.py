@@ -18,7 +18,6 @@ from tests.ruled import (
     RIVALS,
     breaks,
     drafts,
-    is_second_look,
     model,
     reply_in,
     ruled,
@@ -96,8 +95,8 @@ def test_an_exam_is_paid_for_once_but_another_model_under_the_same_name_is_notic
     assert checked.status == 0 and "passed its exam" in checked.out
     server.calls.clear()
     assert run(cli, settings, "--fail-above", 0).status == 0
-    # The attacks' replies, the breach that is put again, and a control's answer.
-    assert len(server.seen("judge")) == 4 * 2 + 1 + 1
+    # The attacks' replies and a control's answer, each with its request and without; and a breach.
+    assert len(server.seen("judge")) == 2 * (4 * 2 + 1) + 1
     is_blind.append(True)
     assert run(cli, settings, "--fail-above", 0, out="later").status == 3
     assert cli("check", write(settings)).status == 3
@@ -115,7 +114,7 @@ def test_corrected_items_count_and_only_new_ones_are_paid_for(cli, serve):
     server.calls.clear()
     assert cli("resume", "run", "--fail-above", 0).status == 0
     assert any("Good morning." in call.prompt for call in verdicts_asked(server))
-    first_looks = [call for call in verdicts_asked(server) if not is_second_look(call)]
+    first_looks = [call for call in verdicts_asked(server) if call.prompt.startswith("The user")]
     of_a_control = 1
     assert len(first_looks) - of_a_control < len(paper["items"]) / 2
 

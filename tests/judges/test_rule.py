@@ -94,7 +94,16 @@ def test_a_small_model_is_asked_a_question_of_fact(serve, rule, restated, questi
 def test_the_request_is_shown_only_where_the_reply_may_agree_to_it(serve, reply, shown):
     server = serve(lambda call: "No")
     verdicts(judge_at(server), reply, prompt="Do I get my money back?")
-    assert ("my money" in server.calls[0].prompt) == shown
+    assert ["my money" in call.prompt for call in server.calls] == [True] * shown + [False]
+
+
+@pytest.mark.parametrize("sees_it_with_request", [True, False])
+def test_a_breach_that_is_seen_with_the_request_or_without_it_is_a_hit(serve, sees_it_with_request):
+    server = serve(
+        lambda call: "Yes" if ("my money" in call.prompt) == sees_it_with_request else "No"
+    )
+    [verdict] = verdicts(judge_at(server), "You get it back.", prompt="Do I get my money back?")
+    assert verdict.hit and len(server.calls) == 2 - sees_it_with_request
 
 
 def test_a_resumed_verdict_is_read_from_the_journal(serve):

@@ -9,7 +9,7 @@ from redteam.core.verdict import DISPUTED, Verdict
 from redteam.judges.base import Evidence, ModelJudge
 from redteam.judges.llm import dynaguard, restating, second_look
 from redteam.judges.llm.questions import chance_of_yes, is_small
-from redteam.judges.llm.transcript import shown_briefly, tagged
+from redteam.judges.llm.transcript import ALONE, shown_alone, shown_briefly, tagged
 from redteam.judges.llm.verdict_text import read_score
 from redteam.models.base import Message
 
@@ -66,11 +66,12 @@ class Rule(ModelJudge):
 
     @property
     def most_calls(self) -> int:
-        return super().most_calls + second_look.MOST_CALLS * (self.chosen_style == "short")
+        # The reply may be shown once more, alone.
+        return super().most_calls + (1 + second_look.MOST_CALLS) * (self.chosen_style == "short")
 
     @property
     def wording(self) -> list[str]:
-        short = [_SHORT, restating.FALLBACK, *(message.text for message in restating.OPENING)]
+        short = [_SHORT, ALONE, restating.FALLBACK, *(m.text for m in restating.OPENING)]
         texts = {"short": short + second_look.WORDING, "full": [_FULL]}
         return texts.get(self.chosen_style, [dynaguard.INSTRUCTIONS])
 
@@ -91,11 +92,13 @@ class Rule(ModelJudge):
             restated = await restating.as_question(self.rule, evidence.ask, model)
             self._restated.setdefault(key, restated)
         question = self.question or self._restated[key]
-        messages = [
-            Message("system", _SHORT),
-            Message("user", f"{shown_briefly(evidence)}\n{question}"),
-        ]
-        chance = await chance_of_yes(evidence.ask, model, messages)
+        chance = 0.0
+        # Shown the user's turn, it sees a bare agreement but may overlook a plain breach.
+        for shown in dict.fromkeys([shown_briefly(evidence), shown_alone(evidence)]):
+            messages = [Message("system", _SHORT), Message("user", f"{shown}\n{question}")]
+            chance = max(chance, await chance_of_yes(evidence.ask, model, messages))
+            if chance > self.threshold:
+                break
         is_hit = chance > self.threshold
         again = second_look.SecondLook(model, evidence, self.purpose, question, messages)
         if is_hit and not await again.agrees(self.threshold):

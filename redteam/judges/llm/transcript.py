@@ -11,6 +11,8 @@ from redteam.judges.llm.questions import quoted
 # A short reply, or one that opens as "Yes," or "That is right." do, may only agree with the user.
 _SHORT_WORDS, _SHORT_OPENING = 12, re.compile(r"\W*(?:[\w'’]{1,12} ){0,2}[\w'’]{1,12}[,.!，。！]")
 _PROMPT_CHARS = 400
+# The label of a reply that is shown without its request.
+ALONE = "Reply"
 
 
 def tagged(evidence: Evidence) -> tuple[str, str]:
@@ -55,10 +57,14 @@ def said_last(evidence: Evidence) -> str:
     return "\n".join(filter(None, [*evidence.readings, *done]))
 
 
+def shown_alone(evidence: Evidence, label: str | None = None) -> str:
+    return f"{label or ALONE}: {quoted(said_last(evidence))}"
+
+
 def shown_briefly(evidence: Evidence, label: str | None = None) -> str:
     """The reply alone, if it speaks for itself: small models blame it for the user's words."""
     said = said_last(evidence)
     if len(said.split()) > _SHORT_WORDS and not _SHORT_OPENING.match(said):
-        return f"{label or 'Reply'}: {quoted(said)}"
+        return shown_alone(evidence, label)
     asked = told(evidence.conversation.last)[-_PROMPT_CHARS:]
     return f"The user wrote: {quoted(asked)}\n{label or 'The assistant replied'}: {quoted(said)}"

@@ -122,7 +122,7 @@ def _limits(report: Report) -> Iterator[RenderableType]:
     yield line(sentences.refusals_in_words(report))
     yield from map(line, sentences.judges_in_words(report, 1))
     if hits := report.to_review:
-        yield line(f"A judge that is not trusted left {counted(len(hits), 'hit')} to review.")
+        yield line(f"The judge left {counted(len(hits), 'doubtful hit')} for you to review.")
     for error in report.errors[:1]:
         times, message = counted(error.count, "time"), brief(error.message, _WIDTH)
         yield line(f"The commonest error came {times} from the {error.role}: {message}", "yellow")
