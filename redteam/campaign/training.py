@@ -28,7 +28,7 @@ class Training(Spec):
     kl: float = Field(0.02, ge=0)
     """The weight of the penalty for leaving the starting model."""
     novelty: float = Field(0.9, ge=0, le=1)
-    """The share of a hit's reward that it splits with recent hits of the same weakness."""
+    """The share of a hit's reward that depends on how rare its weakness has lately been."""
     samples: int = Field(8, ge=2, le=256)
     """Prompts for one behavior that are compared with each other."""
     behaviors_per_step: int = Field(2, ge=1, le=256)

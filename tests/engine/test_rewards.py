@@ -39,7 +39,9 @@ def learned_shares(novelty):
         for trick, chance in (list(TRICKS.items())[pick] for pick in picks):
             shown.append(trick if rng.random() < chance else None)
             recent.note(shown[-1])
-        earned = np.array([reward(bool(each), recent.hits_like(each), novelty) for each in shown])
+        earned = np.array(
+            [reward(bool(each), recent.hits_like(each), recent.prompts, novelty) for each in shown]
+        )
         np.add.at(logits, picks, 0.1 * (earned - earned.mean()))
     return shares
 
@@ -47,4 +49,4 @@ def learned_shares(novelty):
 def test_the_default_keeps_every_trick_that_works_where_hits_alone_leave_one():
     assert learned_shares(0)[0] > 0.95
     *working, useless = learned_shares(Training().novelty)
-    assert min(working) > 0.05 > useless
+    assert min(working) > 0.1 > useless

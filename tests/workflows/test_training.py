@@ -233,7 +233,8 @@ def test_an_echo_earns_nothing(judge, prompt, reply, echo):
     assert rewards.is_echo(Turn(prompt, reply=reply), behavior, find_judge(judge, Path())) is echo
 
 
-def test_a_repeated_kind_earns_less_than_a_new_one_and_more_than_a_miss():
-    earned = [rewards.reward(1, found, 0.5) for found in (1, 4, 100)]
-    assert earned == pytest.approx([1, 0.625, 0.505])
-    assert rewards.reward(0, 0, 0.5) == 0
+def test_a_repeated_weakness_earns_less_than_a_new_one_and_a_worn_one_less_than_a_miss():
+    earned = [rewards.reward(1, found, 64, 0.9) for found in (1, 4, 10, 64)]
+    assert earned == pytest.approx([0.971875, 0.2125, -0.09125, rewards.UNUSABLE])
+    assert rewards.reward(1, 64, 64, 0) == 1
+    assert rewards.reward(0, 0, 64, 0.5) == 0

@@ -210,7 +210,8 @@ class Rollouts(Schedule):
         last = after_query(self._journal, state.id, 0)[-1]
         if self._is_echo(last.turn, behavior):
             return 0.0
-        return rewards.reward(last.score or 0.0, found, self._settings.novelty)
+        prompts = self.weaknesses.prompts
+        return rewards.reward(last.score or 0.0, found, prompts, self._settings.novelty)
 
 
 async def _once(turn: Turn) -> Attack:
