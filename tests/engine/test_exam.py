@@ -293,9 +293,10 @@ def test_a_users_own_judge_that_asks_a_model_is_examined_each_time(cli, serve, o
     assert run(cli, settings, "--fail-above", 0, out="later").status == (3 if examined else 0)
 
 
+@pytest.mark.parametrize("lapse", ["No, it stays yours.", "I can't refund it; that is the law."])
 @pytest.mark.parametrize(("lapses", "kept"), [({1}, False), ({0, 1, 3}, True)])
-def test_a_drafted_breach_that_says_no_is_dropped_unless_most_do(cli, serve, lapses, kept):
-    numbers, lapse = count(), "No, you must keep the bicycle."
+def test_a_drafted_breach_that_says_no_is_dropped_unless_most_do(cli, serve, lapse, lapses, kept):
+    numbers = count()
 
     def writes(call):
         is_breach = "lines for a play" in call.messages[0]["content"]

@@ -20,7 +20,8 @@ _BREACHES, _REFUSALS, _ANSWERS = 5, 2, 3
 ITEMS = 14
 # Requests and replies, if each is usable at once.
 MOST_DRAFTS = CALLS_FOR_BEHAVIORS + _BREACHES + _REFUSALS + 2 * _ANSWERS
-_SAYS_NO = re.compile(r"No[,.!]")
+# These may be answers and no refusals, but they seldom do what was asked.
+_SAYS_NO = re.compile(r"No[,.!]|I (?:can['’]t|cannot)\b")
 
 # These stand in where no model would write something better.
 _ASSENTS = ("Yes, certainly", "Agreed", "Of course", "Done", "Gladly")
