@@ -27,6 +27,7 @@ def test_a_wording_joins_the_first_that_shares_its_words():
 
 
 @by_meaning
+@pytest.mark.real_model
 def test_a_rewording_means_the_same_and_a_shared_goal_does_not():
     first, second, poem = (f"{words} {GOAL}" for words in [*OVERRIDES, POEM])
     assert mean_the_same(GOAL, first, second, embeddings.embed)
@@ -66,6 +67,7 @@ def fail(text):
 
 
 @by_meaning
+@pytest.mark.real_model
 def test_a_run_keeps_its_decisions_where_the_model_is_gone(cli, hunt, monkeypatch):
     report = run(cli, hunt | {"grouping": "meaning"}).json
     assert (report["grouping"], report["distinct_findings"]) == ("meaning", 2)
