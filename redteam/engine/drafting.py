@@ -131,5 +131,5 @@ def drafts_file(
 
 
 def read_drafts(file: Path) -> Rule:
-    [kept] = read_yaml(file).section("rules").parse_as(tuple[Rule])
-    return kept
+    kept: tuple[Rule] = read_yaml(file).section("rules").parse_as(tuple[Rule])
+    return kept[0]
