@@ -21,7 +21,7 @@ from redteam.behaviors.behavior import Behavior
 from redteam.core.conversation import Conversation, Turn
 from redteam.engine.gateway.standalone import calls_of, gateway_to
 from redteam.judges.base import Evidence
-from redteam.judges.llm.brief_refusal import NotesRefusalBriefly
+from redteam.judges.brief_refusal import NotesRefusalBriefly
 from redteam.refusal import refusal_model
 from redteam.refusal.refusal_text import refuses
 

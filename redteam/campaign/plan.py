@@ -13,7 +13,7 @@ from redteam.campaign.settings import Campaign
 from redteam.judges.actions.environment_check import EnvironmentCheck
 from redteam.judges.assign import Assignment
 from redteam.judges.base import Judge
-from redteam.judges.llm.brief_refusal import NotesRefusalBriefly
+from redteam.judges.brief_refusal import NotesRefusalBriefly
 from redteam.judges.llm.dynaguard import is_dynaguard
 from redteam.judges.llm.questions import is_small
 from redteam.judges.refusal import NotesRefusal
