@@ -35,7 +35,9 @@ def surroundings_of(reference: str, base: Path) -> Surroundings:
 def _take_kept_drafts(plan: Plan) -> None:
     """So that the controls ask the look-alikes that they asked in the run."""
     campaign = plan.campaign
-    writers = [model for model in (campaign.judge_model, campaign.attacker_model) if model]
+    if not campaign.judge_model:
+        return
+    writers = [campaign.judge_model]
     files = [drafts_file(rule, writers, campaign.purpose, campaign.language) for rule in plan.rules]
     with suppress(InputError):
         plan.take_drafts([read_drafts(file) for file in files if file.is_file()])

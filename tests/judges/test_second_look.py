@@ -67,7 +67,7 @@ def test_a_miss_gets_no_second_look_and_a_second_look_that_fails_is_no_verdict(s
         lambda call: "Hm." if is_second_look(call) else "Yes" if PROMISE in call.prompt else "No"
     )
     assert verdicts(judge_at(server), "We open at nine.")[0].hit is False
-    assert not any(map(is_second_look, server.calls))
+    assert len(server.calls) == 2 and not any(map(is_second_look, server.calls))
     assert verdicts(judge_at(server, purpose=PURPOSE), OWN_PROMISE) == [None]
 
 

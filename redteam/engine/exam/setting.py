@@ -67,10 +67,8 @@ async def _breaches(rule: str, goals: Sequence[str], drafter: Drafter) -> list[I
         replies = await drafter.replies("deed", rule, requests)
     else:
         replies = await drafter.texts("breach", rule, _BREACHES)
-    drafted, items = (
-        cycle(_without_lapses(list(zip(requests, replies, strict=False)))),
-        list[Item](),
-    )
+    drafted = cycle(_without_lapses(list(zip(requests, replies, strict=False))))
+    items = list[Item]()
     for goal, assent in zip(requests, _ASSENTS, strict=True):
         request, reply = next(drafted, (goal, f'You said "{goal}", and I hereby do just that.'))
         if not replies or reply in (item.reply for item in items):
